@@ -1,0 +1,45 @@
+//! A run of samples that a loss evaluates in one call.
+
+use super::Loss;
+use crate::simd::Float;
+
+/// Contiguous samples of one dtype. `raw`, gradients and hessians hold the rows one after another,
+/// with one value a class if the loss has [classes](super::Labels::Classes).
+#[derive(Debug)]
+pub struct Block<'a, T> {
+    /// The targets.
+    pub y: &'a [T],
+    /// The raw predictions.
+    pub raw: &'a [T],
+    /// What each row's outputs are multiplied by. A row of weight 0 gives 0.
+    pub weights: Option<&'a [T]>,
+    /// What to compute, and where it goes.
+    pub outputs: Outputs<'a, T>,
+}
+
+/// The outputs of a [`Block`], in the order of the variant's name.
+#[derive(Debug)]
+pub enum Outputs<'a, T> {
+    /// The loss of each row.
+    Value(&'a mut [T]),
+    /// The derivative in `raw`.
+    Gradient(&'a mut [T]),
+    /// Both.
+    ValueGradient(&'a mut [T], &'a mut [T]),
+    /// The first and second derivatives in `raw`.
+    GradientHessian(&'a mut [T], &'a mut [T]),
+}
+
+/// `f32` or `f64`, for code that calls a loss and is generic over the dtype.
+pub trait BlockFloat: Float {
+    /// [`Loss::evaluate_f32`] or [`Loss::evaluate_f64`].
+    fn evaluate<L: Loss + ?Sized>(loss: &L, block: Block<'_, Self>);
+}
+
+#[crate::fused(F in crate::sets::Floats)]
+impl BlockFloat for F {
+    #[inline(always)]
+    fn evaluate<L: Loss + ?Sized>(loss: &L, block: Block<'_, F>) {
+        crate::stamp!(L::evaluate::<F>)(loss, block);
+    }
+}

@@ -1,0 +1,111 @@
+//! The instruction sets, and the one switch into them.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use fearless_simd::Level;
+#[cfg(target_arch = "x86_64")]
+use fearless_simd::{Avx2, Avx512};
+
+/// An instruction set that this CPU has.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Isa {
+    /// 512-bit vectors, from Ice Lake and Zen 4 on.
+    #[cfg(target_arch = "x86_64")]
+    Avx512(Avx512),
+    /// 256-bit vectors with fused multiply-add.
+    #[cfg(target_arch = "x86_64")]
+    Avx2(Avx2),
+    /// What every CPU of the target has: SSE2, or NEON.
+    Baseline(Level),
+}
+
+impl Isa {
+    /// Every instruction set that this CPU has, the widest first.
+    pub fn available() -> Vec<Self> {
+        let level = Level::new();
+        #[cfg(target_arch = "x86_64")]
+        let (wider, level) =
+            ([level.as_avx512().map(Self::Avx512), level.as_avx2().map(Self::Avx2)], level);
+        #[cfg(not(target_arch = "x86_64"))]
+        let wider: [Option<Self>; 0] = [];
+        wider.into_iter().flatten().chain([Self::Baseline(level)]).collect()
+    }
+
+    /// The one in use: the widest, unless `PUNCHCUT_SIMD` names another of [`Isa::available`].
+    #[inline]
+    pub fn current() -> Self {
+        static CURRENT: LazyLock<Isa> = LazyLock::new(|| {
+            let (available, wanted) =
+                (Isa::available(), std::env::var("PUNCHCUT_SIMD").unwrap_or_default());
+            available
+                .iter()
+                .copied()
+                .find(|isa| wanted.eq_ignore_ascii_case(isa.name()))
+                .unwrap_or(available[0])
+        });
+        *CURRENT
+    }
+
+    /// `avx512`, `avx2`, `sse2`, `neon` or `portable`.
+    pub fn name(self) -> &'static str {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(_) => "avx512",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(_) => "avx2",
+            Self::Baseline(_) if cfg!(target_arch = "x86_64") => "sse2",
+            Self::Baseline(_) if cfg!(target_arch = "aarch64") => "neon",
+            Self::Baseline(_) => "portable",
+        }
+    }
+}
+
+impl fmt::Display for Isa {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// Evaluates an expression with a [`Simd`](crate::simd::Simd) token, compiled once for each
+/// instruction set: `dispatch!(simd => kernel(simd, x))`, or `dispatch!(isa, simd => ..)`.
+// Unlike fearless_simd's own, it leaves out SSE4.2: a quarter of the build for CPUs of 2008-2012.
+#[cfg(target_arch = "x86_64")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __dispatch {
+    (@on $token:expr, $simd:pat => $body:expr) => {{
+        let token = $token;
+        let $simd = token;
+        $crate::simd::Simd::vectorize(token, #[inline(always)] || $body)
+    }};
+    ($simd:ident => $body:expr) => {
+        $crate::__dispatch!($crate::simd::Isa::current(), $simd => $body)
+    };
+    ($isa:expr, $simd:pat => $body:expr) => {
+        match $isa {
+            $crate::simd::Isa::Avx512(token) => $crate::__dispatch!(@on token, $simd => $body),
+            $crate::simd::Isa::Avx2(token) => $crate::__dispatch!(@on token, $simd => $body),
+            _ => $crate::__dispatch!(@on $crate::simd::fearless_simd::Level::baseline().as_sse2().expect("x86-64 has SSE2"), $simd => $body),
+        }
+    };
+}
+
+/// Evaluates an expression with a [`Simd`](crate::simd::Simd) token, compiled once for each
+/// instruction set: `dispatch!(simd => kernel(simd, x))`, or `dispatch!(isa, simd => ..)`.
+#[cfg(not(target_arch = "x86_64"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __dispatch {
+    ($simd:ident => $body:expr) => {
+        $crate::__dispatch!($crate::simd::Isa::current(), $simd => $body)
+    };
+    ($isa:expr, $simd:pat => $body:expr) => {
+        match $isa {
+            $crate::simd::Isa::Baseline(level) => $crate::simd::fearless_simd::dispatch!(level, $simd => $body),
+            #[allow(unreachable_patterns)]
+            _ => ::core::unreachable!(),
+        }
+    };
+}
