@@ -43,22 +43,24 @@ pub fn half_tweedie_identity(y: f64, raw: f64, power: f64) -> f64 {
     let (d, inverse) = (raw - y, raw.recip());
     // Where y <= 0 its term is 0, and a 1 keeps the logarithm on its common path.
     let positive_y = if y > 0.0 { y } else { 1.0 };
+    // The ratio of the roots stays in range where `y / raw` would not.
+    let log_ratio = 2.0 * (positive_y.sqrt() / raw.sqrt()).ln();
     if power == 0.0 {
         0.5 * d * d
     } else if power == 1.0 {
         gradient!(d * inverse);
         hessian!(y * inverse * inverse);
-        y * (positive_y / raw).ln() + d
+        y * log_ratio + d
     } else if power == 2.0 {
         gradient!(d * inverse * inverse);
         hessian!((y - d) * inverse * inverse * inverse);
-        (raw / y).ln() + y * inverse - 1.0
+        y * inverse - 1.0 - log_ratio
     } else {
         let (a, b) = (2.0 - power, 1.0 - power);
         let raw_to_b = (b * raw.ln()).exp();
         let y_to_a = if y > 0.0 { (a * positive_y.ln()).exp() } else { 0.0 };
         gradient!(d * inverse * raw_to_b);
-        hessian!((b + power * y * inverse) * inverse * raw_to_b);
+        hessian!((b + power * y * inverse) * (-power * raw.ln()).exp());
         y_to_a * (a * b).recip() + (raw * a.recip() - y * b.recip()) * raw_to_b
     }
 }

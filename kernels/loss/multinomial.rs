@@ -140,13 +140,6 @@ mod kernel {
         }
     }
 
-    /// A weight of 0 is a missing row, even if the row holds NaN.
-    #[inline(always)]
-    fn weigh<S: Simd>(x: Vector<S, F>, weight: Vector<S, F>) -> Vector<S, F> {
-        let zero = x.constant(0.0);
-        Vector::select(weight.equal(zero), zero, x * weight)
-    }
-
     /// The gradient and hessian of one class, from `e`, the row's `rest` and `1 / (1 + rest)`.
     #[inline(always)]
     fn derivatives<S: Simd>(
@@ -201,7 +194,7 @@ mod kernel {
             }
             let weights = row_weights(y, rows.weights, K);
             if !rows.value.is_empty() {
-                store(weigh(rest.ln_1p() + (top - chosen), weights), rows.value);
+                store((rest.ln_1p() + (top - chosen)).weighted(weights), rows.value);
             }
             let inverse = y.constant(1.0) / (y.constant(1.0) + rest);
             let (mut gradient, mut hessian) = ([zero; K], [zero; K]);
@@ -210,7 +203,7 @@ mod kernel {
                     y.equal(y.constant(if rows.has_target { class as f64 } else { -1.0 }));
                 let [slope, curvature] = derivatives(e[class], rest, inverse, is_target);
                 (gradient[class], hessian[class]) =
-                    (weigh(slope, weights), weigh(curvature, weights));
+                    (slope.weighted(weights), curvature.weighted(weights));
             }
             store_rows(gradient, rows.gradient);
             store_rows(hessian, rows.hessian);
@@ -325,7 +318,7 @@ mod kernel {
                 weight.store(&mut weights[at..]);
                 (one / (one + rest)).store(&mut inverses[at..]);
                 if let Some(value) = rows.value.get_mut(at..).filter(|value| !value.is_empty()) {
-                    store(weigh(rest.ln_1p() + Vector::load(simd, &gaps[at..]), weight), value);
+                    store((rest.ln_1p() + Vector::load(simd, &gaps[at..])).weighted(weight), value);
                 }
             }
             let mut hessians = rows.hessian.chunks_exact_mut(classes);
@@ -341,9 +334,9 @@ mod kernel {
                 for gradient in gradient.chunks_mut(lanes) {
                     let [slope, curvature] =
                         derivatives(load(simd, gradient), rest, inverse, target.equal(ramp));
-                    store(weigh(slope, weight), gradient);
+                    store(slope.weighted(weight), gradient);
                     if let Some(hessian) = hessian.next() {
-                        store(weigh(curvature, weight), hessian);
+                        store(curvature.weighted(weight), hessian);
                     }
                     target = target - zero.constant(lanes as f64);
                 }

@@ -94,6 +94,7 @@ macro_rules! dtypes {
             }
 
             /// The size of one element, in bytes.
+            #[inline]
             pub fn size(self) -> usize {
                 match self { $(Self::$variant => size_of::<$ty>(),)* }
             }

@@ -19,21 +19,96 @@ pub fn map_slices<T: Float, const I: usize>(
     run_vectorized(formula, inputs, None, [output]);
 }
 
-/// A weight of 0 is a missing row, whatever the formula made of it.
-#[inline(always)]
-fn weigh<V: Lanes>(value: V, weight: V) -> V {
-    let zero = weight.constant(0.0);
-    V::select(weight.equal(zero), zero, value * weight)
+/// The slices of one loop, all of `len` elements.
+struct Slices<'a, T, const I: usize, const O: usize> {
+    len: usize,
+    inputs: [&'a [T]; I],
+    weights: Option<&'a [T]>,
+    outputs: [&'a mut [T]; O],
 }
 
-/// The length that all slices share.
+impl<'a, T: Float, const I: usize, const O: usize> Slices<'a, T, I, O> {
+    #[inline]
+    fn new(inputs: [&'a [T]; I], weights: Option<&'a [T]>, outputs: [&'a mut [T]; O]) -> Self {
+        let len = inputs[0].len();
+        let is_common = inputs.iter().all(|input| input.len() == len)
+            && outputs.iter().all(|output| output.len() == len);
+        assert!(
+            is_common && weights.is_none_or(|weights| weights.len() == len),
+            "the slices of a block have one length"
+        );
+        Self { len, inputs, weights, outputs }
+    }
+
+    // `load` and `store` know nothing of the formula, and `vectorize` makes them functions of their
+    // own. They are optimised once and then inlined, which halves the build of a loss.
+
+    /// The vectors that start at `row`.
+    ///
+    /// # Safety
+    /// `row < len`, and if `IS_WHOLE` a whole vector fits there.
+    #[inline(always)]
+    unsafe fn load<S: Simd, const IS_WHOLE: bool>(&self, simd: S, row: usize) -> [Vector<S, T>; I] {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let mut vectors = [Vector::splat(simd, T::default()); I];
+                for (vector, input) in vectors.iter_mut().zip(self.inputs) {
+                    // SAFETY: passed on from the caller.
+                    *vector = unsafe { load::<S, T, IS_WHOLE>(simd, input, row) };
+                }
+                vectors
+            },
+        )
+    }
+
+    /// # Safety
+    /// As [`Self::load`].
+    #[inline(always)]
+    unsafe fn store<S: Simd, const IS_WHOLE: bool>(
+        &mut self,
+        simd: S,
+        row: usize,
+        mut results: [Vector<S, T>; O],
+    ) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                if let Some(weights) = self.weights {
+                    // SAFETY: passed on from the caller.
+                    let weights = unsafe { load::<S, T, IS_WHOLE>(simd, weights, row) };
+                    for result in &mut results {
+                        *result = result.weighted(weights);
+                    }
+                }
+                for (result, output) in results.iter().zip(&mut self.outputs) {
+                    if IS_WHOLE {
+                        // SAFETY: passed on from the caller.
+                        result.store(unsafe { output.at_mut(row..row + Vector::<S, T>::LEN) });
+                    } else {
+                        result.store_partial(&mut output[row..]);
+                    }
+                }
+            },
+        );
+    }
+}
+
+/// # Safety
+/// As [`Slices::load`].
 #[inline(always)]
-fn common_len<T>(inputs: &[&[T]], weights: Option<&[T]>, outputs: &[&mut [T]]) -> usize {
-    let len = inputs[0].len();
-    let is_common = inputs.iter().chain(&weights).all(|input| input.len() == len)
-        && outputs.iter().all(|output| output.len() == len);
-    assert!(is_common, "the slices of a block have one length");
-    len
+unsafe fn load<S: Simd, T: Float, const IS_WHOLE: bool>(
+    simd: S,
+    values: &[T],
+    row: usize,
+) -> Vector<S, T> {
+    if IS_WHOLE {
+        // SAFETY: passed on from the caller.
+        Vector::load(simd, unsafe { values.at(row..row + Vector::<S, T>::LEN) })
+    } else {
+        // Ones in the unused lanes keep logarithms and divisions on their common path.
+        Vector::load_partial(simd, &values[row..], T::from_f64(1.0))
+    }
 }
 
 /// For a few samples of plain arithmetic, which gives the same bits as the vector loop.
@@ -41,13 +116,11 @@ fn common_len<T>(inputs: &[&[T]], weights: Option<&[T]>, outputs: &[&mut [T]]) -
 pub(crate) fn run_scalar<T: Float, P, const I: usize, const O: usize>(
     formula: impl Formula<I, O, P>,
     inputs: [&[T]; I],
-    mut outputs: [&mut [T]; O],
+    outputs: [&mut [T]; O],
 ) {
-    for row in 0..common_len(&inputs, None, &outputs) {
-        let results = formula.lanes(inputs.map(
-            #[inline(always)]
-            |input| input[row],
-        ));
+    let Slices { len, inputs, mut outputs, .. } = Slices::new(inputs, None, outputs);
+    for row in 0..len {
+        let results = formula.lanes(inputs.map(|input| input[row]));
         for (output, result) in outputs.iter_mut().zip(results) {
             output[row] = result;
         }
@@ -61,55 +134,33 @@ pub(crate) fn run_vectorized<T: Float, P, const I: usize, const O: usize>(
     weights: Option<&[T]>,
     outputs: [&mut [T]; O],
 ) {
-    dispatch!(simd => vector_loop(simd, formula, inputs, weights, outputs));
+    let slices = Slices::new(inputs, weights, outputs);
+    dispatch!(simd => vector_loop(simd, formula, slices));
 }
 
-// Plain index loops over the small arrays: closures and iterators here would not take on the
-// instruction set unless inlined, and they lengthen the build of every loss.
-#[allow(clippy::needless_range_loop)]
 #[inline(always)]
 fn vector_loop<S: Simd, T: Float, P, const I: usize, const O: usize>(
     simd: S,
     formula: impl Formula<I, O, P>,
-    inputs: [&[T]; I],
-    weights: Option<&[T]>,
-    outputs: [&mut [T]; O],
+    mut slices: Slices<'_, T, I, O>,
 ) {
-    let (len, lanes) = (common_len(&inputs, weights, &outputs), Vector::<S, T>::LEN);
-    // Ones in the unused lanes keep logarithms and divisions on their common path.
-    let one = T::from_f64(1.0);
-    let mut vectors = [Vector::splat(simd, one); I];
-    let whole = len - len % lanes;
-    let mut row = 0;
+    let (len, lanes) = (slices.len, Vector::<S, T>::LEN);
+    let (mut row, whole) = (0, len - len % lanes);
     while row < whole {
-        // SAFETY: every slice has `len` elements, and `row + lanes <= whole <= len`.
+        // SAFETY: `row + lanes <= whole <= len`.
         unsafe {
-            for i in 0..I {
-                vectors[i] = Vector::load(simd, inputs[i].at(row..row + lanes));
-            }
-            let mut results = formula.lanes(vectors);
-            if let Some(weights) = weights {
-                for o in 0..O {
-                    results[o] =
-                        weigh(results[o], Vector::load(simd, weights.at(row..row + lanes)));
-                }
-            }
-            for o in 0..O {
-                results[o].store(outputs[o].at_mut(row..row + lanes));
-            }
-        }
+            slices.store::<S, true>(simd, row, formula.lanes(slices.load::<S, true>(simd, row)))
+        };
         row += lanes;
     }
     if whole < len {
-        for i in 0..I {
-            vectors[i] = Vector::load_partial(simd, &inputs[i][whole..], one);
-        }
-        let mut results = formula.lanes(vectors);
-        for o in 0..O {
-            if let Some(weights) = weights {
-                results[o] = weigh(results[o], Vector::load_partial(simd, &weights[whole..], one));
-            }
-            results[o].store_partial(&mut outputs[o][whole..]);
-        }
+        // SAFETY: `whole < len`.
+        unsafe {
+            slices.store::<S, false>(
+                simd,
+                whole,
+                formula.lanes(slices.load::<S, false>(simd, whole)),
+            )
+        };
     }
 }

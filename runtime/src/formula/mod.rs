@@ -5,6 +5,7 @@
 
 mod input;
 mod kernel;
+mod layout;
 mod output;
 mod shape;
 mod stable;
@@ -14,6 +15,7 @@ mod vectorized;
 pub use input::{AsInput, Input};
 pub use kernel::{Formula, map_slices};
 pub(crate) use kernel::{run_scalar, run_vectorized};
+pub(crate) use layout::Layout;
 pub use output::{AsOutput, Output};
 pub use shape::Shape;
 pub use stable::{StableMath, sigmoid, softplus};

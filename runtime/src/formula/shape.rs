@@ -14,6 +14,13 @@ pub struct Shape {
 }
 
 impl Shape {
+    pub(super) const EMPTY: Self = Self { rows: 0, columns: 0 };
+
+    /// The rows before `row`, and any others.
+    pub(super) fn split_at(self, row: usize) -> [Self; 2] {
+        [row.min(self.rows), self.rows.saturating_sub(row)].map(|rows| Self { rows, ..self })
+    }
+
     #[inline(always)]
     pub(crate) fn column(rows: usize) -> Self {
         Self { rows, columns: 1 }

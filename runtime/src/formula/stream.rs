@@ -24,20 +24,16 @@ pub(crate) struct Arrays<'a, const I: usize, const O: usize> {
 
 impl<const I: usize, const O: usize> Divisible for Arrays<'_, I, O> {
     fn split_at(mut self, row: usize) -> (Self, Self) {
-        let (rows, inputs) = (self.rows - row, self.inputs.map(|input| input.rows(0, row)));
-        let outputs = self.outputs.each_mut().map(|output| {
-            let front;
-            (front, *output) = std::mem::replace(output, Output::ABSENT).split_at(row);
-            front
-        });
-        (
-            Self { rows: row, inputs, outputs },
-            Self {
-                rows,
-                inputs: self.inputs.map(|input| input.rows(row, rows)),
-                outputs: self.outputs,
-            },
-        )
+        let mut front =
+            Self { rows: row, inputs: [Input::ABSENT; I], outputs: [Output::ABSENT; O] };
+        for (front, back) in front.inputs.iter_mut().zip(&mut self.inputs) {
+            [*front, *back] = back.split_at(row);
+        }
+        for (front, back) in front.outputs.iter_mut().zip(&mut self.outputs) {
+            [*front, *back] = std::mem::replace(back, Output::ABSENT).split_at(row);
+        }
+        self.rows -= row;
+        (front, self)
     }
 }
 
@@ -64,7 +60,7 @@ impl<const I: usize, const O: usize> Arrays<'_, I, O> {
     /// How the rows are shared among threads, at `picoseconds` an element.
     #[inline(always)]
     pub(crate) fn plan(&self, picoseconds: u32) -> Plan {
-        let widest = self.inputs.iter().map(Input::columns).max().unwrap_or(1);
+        let widest = self.inputs.iter().map(|input| input.extent().columns).max().unwrap_or(1);
         let nanos = (f64::from(picoseconds) * 1e-3 + MEMORY_NANOS) * widest as f64;
         Plan {
             len: self.rows,
@@ -84,7 +80,7 @@ impl<const I: usize, const O: usize> Arrays<'_, I, O> {
 
     fn stage<T: Float>(mut self, kernel: &Kernel<'_, T, I, O>) -> f64 {
         let inputs =
-            self.inputs.iter().map(|input| (input.columns(), input.direct::<T>().is_some()));
+            self.inputs.iter().map(|input| (input.extent().columns, input.direct::<T>().is_some()));
         let outputs = self
             .outputs
             .iter_mut()
@@ -130,7 +126,7 @@ impl<const I: usize, const O: usize> Arrays<'_, I, O> {
         };
         let inputs = self.inputs.map(|input| {
             input.direct().unwrap_or_else(|| {
-                let values = take(input.columns());
+                let values = take(input.extent().columns);
                 input.read(values);
                 values
             })

@@ -76,6 +76,13 @@ pub trait Lanes:
         self.each_pair(self, |x, _| function(x))
     }
 
+    /// `self * weight`, but 0 for a weight of 0 whatever `self` is: such a row is missing.
+    #[inline(always)]
+    fn weighted(self, weight: Self) -> Self {
+        let zero = self.constant(0.0);
+        Self::select(weight.equal(zero), zero, self * weight)
+    }
+
     /// `eˣ`
     #[inline(always)]
     fn exp(self) -> Self {

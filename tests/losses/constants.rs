@@ -1,0 +1,77 @@
+//! Best constant predictions and offsets.
+
+use ndarray::Array2;
+use punchcut::loss::{Labels, weighted_quantile};
+use punchcut::prelude::*;
+use punchcut_kernels::loss::{
+    AbsoluteError, HalfBinomial, HalfPoisson, HalfTweedieIdentity, Huber,
+};
+use rand::RngExt;
+
+use crate::{all_losses, rng, samples};
+
+#[test]
+fn no_nearby_constant_or_offset_is_better() {
+    for loss in all_losses() {
+        let (y, raw, weights) = samples(&loss, 301, 4);
+        let total = |raw: Array2<f64>| loss.sum(Batch::new(&y, &raw).weighted(&weights)).unwrap();
+        let best = loss.best_constant(&y, Some((&weights).into())).unwrap();
+        let constant = |step: f64| {
+            total(Array2::from_shape_fn(raw.dim(), |(_, class)| {
+                best[class] + if class == 0 { step } else { 0.0 }
+            }))
+        };
+        for step in [-0.1, -1e-4, 1e-4, 0.1] {
+            assert!(constant(0.0) <= constant(step) + 1e-10, "{loss:?}");
+            if loss.info().labels != Labels::Classes {
+                let offset = loss.best_offset(Batch::new(&y, &raw).weighted(&weights)).unwrap();
+                let moved = total(&raw + offset + step);
+                assert!(moved.is_nan() || total(&raw + offset) <= moved + 1e-10, "{loss:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_search_follows_the_scale_and_shift_of_the_data() {
+    let best = |scale: f64, shift: f64| {
+        let y = [0.0, 1.0, 2.0, 3.0, 50.0].map(|y| y * scale + shift);
+        (Huber::new(2.5 * scale).unwrap().best_constant(&y, None).unwrap()[0] - shift) / scale
+    };
+    for (scale, shift) in [(1.0, 0.0), (1e-200, 0.0), (1e100, 0.0), (1.0, 1e9)] {
+        assert!((best(scale, shift) - 2.125).abs() < 1e-6, "{scale} {shift}");
+    }
+}
+
+#[test]
+fn degenerate_targets_give_a_finite_constant_or_an_error() {
+    assert!(HalfPoisson.best_constant(&[0.0, 0.0], None).unwrap()[0].is_finite());
+    assert!(HalfBinomial.best_constant(&[1.0, 1.0], None).unwrap()[0].is_finite());
+    assert_eq!(
+        HalfTweedieIdentity::new(1.5).unwrap().best_constant(&[1.0, 3.0], None).unwrap(),
+        [2.0]
+    );
+    assert!(AbsoluteError.best_constant(&[0.0; 0], None).is_err());
+    assert!(AbsoluteError.best_constant(&[1.0], Some((&[-1.0]).into())).is_err());
+}
+
+#[test]
+fn a_weight_in_a_quantile_repeats_its_row() {
+    let mut rng = rng(1);
+    for _ in 0..500 {
+        let mut pairs: Vec<(f64, f64)> = (0..rng.random_range(0..12))
+            .map(|_| (rng.random_range(0..9).into(), rng.random_range(0..4).into()))
+            .collect();
+        let mut repeated: Vec<f64> =
+            pairs.iter().flat_map(|&(value, weight)| vec![value; weight as usize]).collect();
+        repeated.sort_by(f64::total_cmp);
+        let quarters = rng.random_range(1..4);
+        let rank = quarters * repeated.len();
+        let expected = (rank > 0).then(|| repeated[(rank - 1) / 4].midpoint(repeated[rank / 4]));
+        assert_eq!(
+            weighted_quantile(&mut pairs, quarters as f64 / 4.0),
+            expected,
+            "{repeated:?} at {quarters}/4"
+        );
+    }
+}
