@@ -24,6 +24,8 @@ pub(super) struct Args {
     pub(super) except: Vec<Type>,
     pub(super) max_copies: usize,
     pub(super) runtime: Runtime,
+    /// Whether each copy says which it is, for tools.
+    pub(super) labels_copies: bool,
 }
 
 impl Args {
@@ -35,6 +37,7 @@ impl Args {
             except: Vec::new(),
             max_copies: DEFAULT_MAX_COPIES,
             runtime: Runtime::default(),
+            labels_copies: false,
         };
         each_option(tokens, errors, |input| args.parse_option(input));
         args

@@ -252,6 +252,7 @@ impl Plan {
             }
             let mut substitution = Substitution::new(&copy, &renames, errors);
             let code = substitution.code(&item);
+            output.extend(args.labels_copies.then(|| super::explain::label(&copy)));
             output.extend(allowed_lints(substitution.has_pruned).into_iter().chain(code));
         }
         if let (Item::Fn(function), Some(_)) = (&self.item, &self.dispatch) {

@@ -9,12 +9,14 @@ mod condition;
 mod copy;
 mod dispatch;
 mod erase;
+mod explain;
 mod items;
 mod prune;
 mod scope;
 mod stamp;
 mod substitute;
 
+pub use explain::explain;
 pub use stamp::stamp;
 
 use proc_macro2::{Group, Span, TokenStream};
