@@ -64,6 +64,7 @@ pub(super) fn add<S: Simd>(simd: S, w: &mut [F], x: &[F], factor: F) {
 pub(super) fn dot_sparse<S: Simd, I: ColumnIndex>(simd: S, w: &[F], columns: &[I], x: &[F]) -> f64 {
     let lanes = Vector::<S, f64>::LEN;
     let (columns, x) = (columns.chunks_exact(lanes), x.chunks_exact(lanes));
+    // punchcut: allow(bounds-check) a gather, from columns that the caller gives
     let tail = columns
         .remainder()
         .iter()
@@ -71,6 +72,7 @@ pub(super) fn dot_sparse<S: Simd, I: ColumnIndex>(simd: S, w: &[F], columns: &[I
         .fold(0.0, |sum, (column, &x)| sum + w[column.column()] as f64 * x as f64);
     let mut sums = Vector::<S, f64>::splat(simd, 0.0);
     for (columns, x) in columns.zip(x) {
+        // punchcut: allow(bounds-check) the same gather
         let gathered = Vector::from_fn(
             simd,
             #[inline(always)]

@@ -6,9 +6,12 @@ use std::path::{Path, PathBuf};
 use crate::Error;
 
 /// The text of `path`, without a byte-order mark and with plain line ends.
-pub(crate) fn read(path: &Path) -> Result<String, Error> {
+///
+/// # Errors
+/// If it cannot be read as UTF-8.
+pub fn read(path: &Path) -> Result<String, Error> {
     let text = fs::read_to_string(path).map_err(|error| Error::new(path, error))?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// The files under `folder` that are not hidden, in a fixed order.

@@ -8,14 +8,31 @@
 //!
 //! `punchcut::include_template!("name")` then includes what `templates/name.rs.tera` became.
 
+// A template is cut into pieces (`scan`), rewritten (`prepare`, `strict`), run by tera (`engine`),
+// traced back to its lines (`map`), checked as Rust (`rust`) and written (`output`).
+
 #![forbid(unsafe_code)]
 
+mod engine;
 mod error;
 mod files;
 mod filters;
+mod loops;
+mod map;
+mod output;
+mod prepare;
+mod rust;
+mod scan;
 mod sets;
-mod source;
+mod strict;
 mod templates;
 
 pub use error::Error;
 pub use templates::Templates;
+// For `cargo punchcut`.
+#[doc(hidden)]
+pub use {
+    files::read,
+    map::{Origin, SourceMap, lines},
+    sets::declarations,
+};

@@ -4,15 +4,22 @@ use std::path::Path;
 
 use punchcut_codegen::set::{Declaration, Declarations, Member};
 use quote::ToTokens;
-use syn::{Item, ItemEnum};
+use syn::{Item, ItemEnum, ItemMod};
 use tera::{Context, Map, Value};
 
 use crate::{Error, files};
 
 /// Adds each `types!` set and `#[derive(Fused)]` enum in the Rust file `path` to `context`.
 pub(crate) fn load(path: &Path, context: &mut Context) -> Result<(), Error> {
-    let sets = syn::parse_file(&files::read(path)?).and_then(|file| declarations(file.items));
-    for Declaration { name, set, .. } in sets.map_err(|error| Error::new(path, error))? {
+    let text = files::read(path)?;
+    let located =
+        |error: syn::Error| Error::at(path, &text, error.span().byte_range(), &error.to_string());
+    let sets = syn::parse_str::<syn::File>(&text).and_then(|file| declarations(&file.items));
+    for Declaration { name, set, .. } in sets.map_err(located)? {
+        if context.contains_key(&name.to_string()) {
+            let message = format!("templates already have a `{name}`; rename one of the two");
+            return Err(located(syn::Error::new(name.span(), message)));
+        }
         context.insert_value(
             name.to_string(),
             set.members.iter().map(columns).collect::<Vec<Value>>().into(),
@@ -21,7 +28,11 @@ pub(crate) fn load(path: &Path, context: &mut Context) -> Result<(), Error> {
     Ok(())
 }
 
-fn declarations(items: Vec<Item>) -> syn::Result<Vec<Declaration>> {
+/// The type sets among `items`, and in their inline modules.
+///
+/// # Errors
+/// If one is malformed.
+pub fn declarations(items: &[Item]) -> syn::Result<Vec<Declaration>> {
     let mut found = Vec::new();
     for item in items {
         match item {
@@ -30,9 +41,9 @@ fn declarations(items: Vec<Item>) -> syn::Result<Vec<Declaration>> {
             {
                 found.extend(call.mac.parse_body::<Declarations>()?.0);
             }
-            Item::Enum(item) if derives_fused(&item) => found.push(Declaration::of_enum(&item)?),
-            Item::Mod(module) => {
-                found.extend(declarations(module.content.map_or(Vec::new(), |(_, items)| items))?)
+            Item::Enum(item) if derives_fused(item) => found.push(Declaration::of_enum(item)?),
+            Item::Mod(ItemMod { content: Some((_, items)), .. }) => {
+                found.extend(declarations(items)?)
             }
             _ => {}
         }

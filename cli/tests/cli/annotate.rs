@@ -1,0 +1,82 @@
+#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
+
+use crate::Fixture;
+
+const KERNELS: &str = r#"use punchcut::prelude::*;
+
+#[fused(F in [f32, f64])]
+#[inline(never)]
+pub fn clean(x: &mut [F], scale: &dyn Fn() -> F) {
+    let scale = scale(); // </code><script>alert("&")</script>
+    x.iter_mut().for_each(|x| *x *= scale);
+}
+
+#[fused(F in [f32, f64])]
+pub fn grow(x: &mut [F]) {
+    x.iter_mut().for_each(|x| *x = x.exp());
+}
+
+#[fused(F in [f32, f64])]
+pub fn planted_call(x: &[F], f: &dyn Fn(F) -> F) -> F {
+    x.iter().map(|&x| f(x)).sum() // CALL
+}
+
+#[fused(F in [f32, f64])]
+pub fn planted_check(x: &[F], at: &[usize]) -> F {
+    let mut sum = 0.0;
+    for &at in at {
+        // CHECK
+        sum += pick(x, at);
+    }
+    sum
+}
+
+fn pick<T: Copy>(x: &[T], at: usize) -> T {
+    x[at]
+}
+
+pub fn plain(x: &[u8], at: &[usize]) -> Vec<u8> {
+    at.iter().map(|&at| x[at]).collect()
+}
+
+#[fused(F in [f32, f64])]
+pub fn generic<T: Into<F>>(x: T) -> F {
+    x.into()
+}
+"#;
+
+#[test]
+fn finds_planted_offences_until_they_are_allowed() {
+    let fixture = Fixture::new("planted", KERNELS);
+    let run = fixture.punchcut("annotate --output page.html").exits(0);
+    let row = |name: &str| {
+        let line = run.text.lines().find(|line| line.starts_with(name)).unwrap();
+        let cells: Vec<&str> = line.split_whitespace().collect();
+        assert!(cells[8].parse::<u32>().unwrap() > 10, "{line}");
+        cells[1..8]
+            .iter()
+            .map(|cell| if cell.parse::<u8>().is_ok_and(|n| n < 100) { "N" } else { cell })
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    assert_eq!(row("clean_f32"), "F = f32 128 - - -");
+    assert_eq!(row("grow_f64"), "F = f64 scalar - - N");
+    assert_eq!(row("planted_call_f32"), "F = f32 scalar - N -");
+    assert_eq!(row("planted_check_f64"), "F = f64 scalar N - -");
+    run.says(&["No machine code in this target: generic."]);
+
+    let page = fixture.read("page.html");
+    assert!(page.contains("&lt;script&gt;") && !page.contains("<script"));
+    assert!(page.contains("mulps") && page.contains("line vector") && page.contains("line slow"));
+
+    let deny = "annotate --deny indirect-call,bounds-check";
+    let found = ["error: indirect-call", "src/lib.rs:17", "`planted_call_f32`, `planted_call_f64`"];
+    let run = fixture.punchcut(deny).exits(1).says(&found).counts("error:", 2);
+    run.says(&["error: bounds-check", "src/lib.rs:31", "`planted_check_f32`"]);
+
+    let allowed = KERNELS.replace("CHECK", "punchcut: allow(bounds-check) a gather");
+    fixture.write("src/lib.rs", &allowed.replace("CALL", "punchcut: allow(bounds-check)"));
+    fixture.punchcut(deny).exits(1).says(&found).counts("error:", 1);
+    fixture.write("src/lib.rs", &allowed.replace("CALL", "punchcut: allow(indirect-call)"));
+    fixture.punchcut(deny).exits(0);
+}
