@@ -7,7 +7,7 @@ use quote::{format_ident, quote};
 
 use super::cases::Cases;
 use super::graph::{Graph, Id};
-use super::lower::lower;
+use super::lower::{cost, lower};
 use super::print::{Dialect, local, print};
 
 /// A set of outputs that one loop computes.
@@ -79,6 +79,7 @@ impl Emitter<'_> {
         fields: &mut Vec<Id>,
     ) -> TokenStream {
         let outputs: Vec<Id> = part.roots.iter().map(|&index| roots[index]).collect();
+        let cost = cost(self.graph, &outputs);
         let outputs = lower(self.graph, &outputs, self.inputs);
         let graph = &*self.graph;
         let inputs: Vec<_> =
@@ -107,6 +108,8 @@ impl Emitter<'_> {
             (self.private, &part.marker, inputs.len(), results.len());
         quote! {
             impl #private::Formula<#arity, #count, #marker> for #case {
+                const PICOSECONDS: u32 = #cost;
+
                 #[inline(always)]
                 fn lanes<V: #private::Lanes>(self, [#(#inputs),*]: [V; #arity]) -> [V; #count] {
                     use #private::ExpParts as _;

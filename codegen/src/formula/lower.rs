@@ -88,12 +88,16 @@ fn expand(graph: &mut Graph, op: Op, operands: &[Id]) -> Id {
         // Unlike `std`'s, these pass a NaN on.
         (Op::Method(name @ ("min" | "max")), &[a, b]) => {
             let (a, b) = if graph[a].varies { (a, b) } else { (b, a) };
-            let mut takes_b = graph.node(Op::Less, &if name == "max" { [a, b] } else { [b, a] });
-            if graph[b].varies {
-                let is_nan = graph.method("is_nan", b);
-                takes_b = graph.node(Op::Or, &[takes_b, is_nan]);
+            if !graph[a].varies {
+                return graph.node(op, operands);
             }
-            graph.node(Op::Select, &[takes_b, b, a])
+            let bounded =
+                graph.node(Op::Method(if name == "max" { "at_least" } else { "at_most" }), &[a, b]);
+            if !graph[b].varies {
+                return bounded;
+            }
+            let is_nan = graph.method("is_nan", b);
+            graph.node(Op::Select, &[is_nan, b, bounded])
         }
         _ => graph.node(op, operands),
     }

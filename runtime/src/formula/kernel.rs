@@ -1,10 +1,16 @@
 //! The hot loop: one formula over contiguous slices.
 
 use crate::Unchecked;
-use crate::simd::{Float, Lanes, Simd, Vector, dispatch};
+use crate::simd::{Float, Lanes, Pair, Simd, Vector, dispatch};
+
+/// A formula that costs more than this gains from being evaluated on a [`Pair`].
+const LONG_PICOSECONDS: u32 = 550;
 
 /// What a macro generates: `O` outputs of `I` inputs, on one float or on a vector of them.
 pub trait Formula<const I: usize, const O: usize, Part>: Copy {
+    /// Roughly how long an `f64` sample takes.
+    const PICOSECONDS: u32;
+
     /// The outputs.
     fn lanes<V: Lanes>(self, inputs: [V; I]) -> [V; O];
 }
@@ -139,28 +145,64 @@ pub(crate) fn run_vectorized<T: Float, P, const I: usize, const O: usize>(
 }
 
 #[inline(always)]
-fn vector_loop<S: Simd, T: Float, P, const I: usize, const O: usize>(
+fn vector_loop<S: Simd, T: Float, P, F: Formula<I, O, P>, const I: usize, const O: usize>(
     simd: S,
-    formula: impl Formula<I, O, P>,
+    formula: F,
     mut slices: Slices<'_, T, I, O>,
 ) {
     let (len, lanes) = (slices.len, Vector::<S, T>::LEN);
-    let (mut row, whole) = (0, len - len % lanes);
-    while row < whole {
-        // SAFETY: `row + lanes <= whole <= len`.
+    let mut row = 0;
+    // With 16 registers rather than AVX-512's 32, a pair would spill.
+    if const { F::PICOSECONDS > LONG_PICOSECONDS && size_of::<Vector<S, T>>() == 64 } {
+        while len - row >= 2 * lanes {
+            // SAFETY: two whole vectors fit at `row`.
+            unsafe {
+                let inputs = pair(
+                    slices.load::<S, true>(simd, row),
+                    slices.load::<S, true>(simd, row + lanes),
+                );
+                let [first, second] = unpair(formula.lanes(inputs));
+                slices.store::<S, true>(simd, row, first);
+                slices.store::<S, true>(simd, row + lanes, second);
+            }
+            row += 2 * lanes;
+        }
+    } else {
+        while len - row >= lanes {
+            // SAFETY: a whole vector fits at `row`.
+            unsafe {
+                slices.store::<S, true>(simd, row, formula.lanes(slices.load::<S, true>(simd, row)))
+            };
+            row += lanes;
+        }
+    }
+    while row < len {
+        // SAFETY: `row < len`.
         unsafe {
-            slices.store::<S, true>(simd, row, formula.lanes(slices.load::<S, true>(simd, row)))
+            slices.store::<S, false>(simd, row, formula.lanes(slices.load::<S, false>(simd, row)))
         };
         row += lanes;
     }
-    if whole < len {
-        // SAFETY: `whole < len`.
-        unsafe {
-            slices.store::<S, false>(
-                simd,
-                whole,
-                formula.lanes(slices.load::<S, false>(simd, whole)),
-            )
-        };
-    }
+}
+
+#[inline(always)]
+fn pair<V: Copy, const N: usize>(first: [V; N], second: [V; N]) -> [Pair<V>; N] {
+    std::array::from_fn(
+        #[inline(always)]
+        |index| Pair(first[index], second[index]),
+    )
+}
+
+#[inline(always)]
+fn unpair<V: Copy, const N: usize>(pairs: [Pair<V>; N]) -> [[V; N]; 2] {
+    [
+        pairs.map(
+            #[inline(always)]
+            |pair| pair.0,
+        ),
+        pairs.map(
+            #[inline(always)]
+            |pair| pair.1,
+        ),
+    ]
 }

@@ -15,15 +15,8 @@ pub struct VectorExp<S: Simd, T: Float> {
 
 impl<S: Simd, T: Float> VectorExp<S, T> {
     #[inline(always)]
-    pub(super) fn of(x: Vector<S, T>) -> Self {
-        let (exponent, r) = reduce(x);
-        Self::reduced(exponent, r)
-    }
-
-    /// `2^exponent · eʳ`
-    #[inline(always)]
-    pub(super) fn reduced(exponent: Vector<S, T>, r: Vector<S, T>) -> Self {
-        Self { mantissa: small_exp_m1(r) + r.constant(1.0), exponent }
+    pub(super) fn new((mantissa, exponent): (Vector<S, T>, Vector<S, T>)) -> Self {
+        Self { mantissa, exponent }
     }
 }
 
@@ -58,10 +51,24 @@ pub(super) fn limit<T: Float>() -> f64 {
     f64::from(2 * T::MAX_EXPONENT + T::MANTISSA_BITS + 8) * LN_2
 }
 
+/// The polynomial with these coefficients, the constant first. Even and odd terms are summed
+/// apart, which halves the chain of dependent operations.
+#[inline(always)]
+pub(super) fn polynomial<V: Lanes>(x: V, coefficients: &[f64]) -> V {
+    let (square, last) = (x * x, coefficients.len() - 1);
+    let mut halves = [x.constant(coefficients[last]), x.constant(coefficients[last - 1])];
+    let mut degree = last - 1;
+    while degree > 0 {
+        degree -= 1;
+        halves = [halves[1], halves[0].mul_add(square, x.constant(coefficients[degree]))];
+    }
+    halves[0].mul_add(x, halves[1])
+}
+
 /// `(k, r)`
 #[inline(always)]
-pub(super) fn reduce<S: Simd, T: Float>(x: Vector<S, T>) -> (Vector<S, T>, Vector<S, T>) {
-    let x = x.max(x.constant(-limit::<T>())).min(x.constant(limit::<T>()));
+pub(super) fn reduce<T: Float, V: Lanes>(x: V) -> (V, V) {
+    let x = x.at_least(x.constant(-limit::<T>())).at_most(x.constant(limit::<T>()));
     let shifter = x.constant(shifter::<T>());
     let k = x.mul_add(x.constant(LOG2_E), shifter) - shifter;
     (k, k.mul_add(x.constant(-T::LN_2[1]), k.mul_add(x.constant(-T::LN_2[0]), x)))
@@ -69,8 +76,15 @@ pub(super) fn reduce<S: Simd, T: Float>(x: Vector<S, T>) -> (Vector<S, T>, Vecto
 
 /// `eʳ - 1` for a reduced `r`.
 #[inline(always)]
-fn small_exp_m1<S: Simd, T: Float>(r: Vector<S, T>) -> Vector<S, T> {
-    r.polynomial(T::EXP).mul_add(r * r, r)
+pub(super) fn small_exp_m1<T: Float, V: Lanes>(r: V) -> V {
+    polynomial(r, T::EXP).mul_add(r * r, r)
+}
+
+/// `(eʳ, k)`
+#[inline(always)]
+pub(super) fn mantissa_exponent<T: Float, V: Lanes>(x: V) -> (V, V) {
+    let (k, r) = reduce::<T, V>(x);
+    (small_exp_m1::<T, V>(r) + x.constant(1.0), k)
 }
 
 /// `2ᵏ` for a whole `k` that gives a normal number.
@@ -98,8 +112,8 @@ fn scale<S: Simd, T: Float>(x: Vector<S, T>, k: Vector<S, T>) -> Vector<S, T> {
 #[inline(always)]
 pub(super) fn exp_m1<S: Simd, T: Float>(x: Vector<S, T>) -> Vector<S, T> {
     let (one, negligible) = (x.constant(1.0), f64::from(T::MANTISSA_BITS + 3));
-    let (k, r) = reduce(x.max(x.constant(-negligible * LN_2)));
+    let (k, r) = reduce::<T, _>(x.max(x.constant(-negligible * LN_2)));
     // 2ᵏ eʳ - 1 = 2ᵏ ((eʳ - 1) + (1 - 2⁻ᵏ)), whose last bracket is exact.
     let offset = one - power_of_two(-k.min(x.constant(negligible)));
-    scale(small_exp_m1(r) + offset, k).copysign(x)
+    scale(small_exp_m1::<T, _>(r) + offset, k).copysign(x)
 }

@@ -76,6 +76,18 @@ pub trait Lanes:
         self.each_pair(self, |x, _| function(x))
     }
 
+    /// The larger of the two: NaN where `self` is, and either where only `floor` is.
+    #[inline(always)]
+    fn at_least(self, floor: Self) -> Self {
+        Self::select(self.less(floor), floor, self)
+    }
+
+    /// The smaller of the two: NaN where `self` is, and either where only `ceiling` is.
+    #[inline(always)]
+    fn at_most(self, ceiling: Self) -> Self {
+        Self::select(ceiling.less(self), ceiling, self)
+    }
+
     /// `self * weight`, but 0 for a weight of 0 whatever `self` is: such a row is missing.
     #[inline(always)]
     fn weighted(self, weight: Self) -> Self {
@@ -92,8 +104,7 @@ pub trait Lanes:
     /// `ln(1 + eˣ)`, with no overflow.
     #[inline(always)]
     fn softplus(self) -> Self {
-        let zero = self.constant(0.0);
-        Self::select(self.less(zero), zero, self) + (-self.abs()).exp().ln_1p_unit()
+        self.at_least(self.constant(0.0)) + (-self.abs()).exp().ln_1p_unit()
     }
 
     /// `1 / (1 + e⁻ˣ)`, accurate in both tails.

@@ -4,12 +4,12 @@ use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 
 use fearless_simd::{Simd, SimdFloat, SimdMask};
 
-use super::exp::{self, VectorExp, power_of_two};
+use super::exp::{self, VectorExp, polynomial, power_of_two};
 use super::{ExpParts, Float, Lanes, Vector};
 
 /// `(k, 1 + f)` for a positive normal `x`.
 #[inline(always)]
-fn split<S: Simd, T: Float>(x: Vector<S, T>) -> (Vector<S, T>, Vector<S, T>) {
+pub(super) fn split<S: Simd, T: Float>(x: Vector<S, T>) -> (Vector<S, T>, Vector<S, T>) {
     let (one, root_half) = (x.constant(1.0).0.to_bits(), x.constant(FRAC_1_SQRT_2).0.to_bits());
     // The offset makes the exponent field step up at √2 rather than at 2.
     let field = (x.0.to_bits() + (one - root_half)) >> T::MANTISSA_BITS;
@@ -37,16 +37,16 @@ fn split_any<S: Simd, T: Float>(x: Vector<S, T>) -> (Vector<S, T>, Vector<S, T>)
 /// `k ln 2 + ln(1 + f)`. With `s = f / (2 + f)`, `ln(1 + f) = 2 atanh(s) = f - s (f - tail)`; `f`
 /// is exact and the rest is small, so the rest's rounding hardly counts.
 #[inline(always)]
-fn combine<S: Simd, T: Float>(k: Vector<S, T>, f: Vector<S, T>) -> Vector<S, T> {
+pub(super) fn combine<T: Float, V: Lanes>(k: V, f: V) -> V {
     let s = f / (f + f.constant(2.0));
     let square = s * s;
     let correction =
-        s.mul_add(square.polynomial(T::LOG).mul_add(square, -f), k * f.constant(T::LN_2[1]));
+        s.mul_add(polynomial(square, T::LOG).mul_add(square, -f), k * f.constant(T::LN_2[1]));
     k.mul_add(f.constant(T::LN_2[0]), f + correction)
 }
 
 #[inline(always)]
-fn is_ordinary<S: Simd, T: Float>(x: Vector<S, T>) -> bool {
+pub(super) fn is_ordinary<S: Simd, T: Float>(x: Vector<S, T>) -> bool {
     (x.constant(T::MIN_POSITIVE).less_equal(x) & x.less(x.constant(1.0 / T::MIN_POSITIVE)))
         .all_true()
 }
@@ -69,17 +69,21 @@ fn carefully<S: Simd, R>(simd: S, route: impl FnOnce() -> R) -> R {
 
 #[inline(always)]
 pub(super) fn ln<S: Simd, T: Float>(x: Vector<S, T>) -> Vector<S, T> {
-    let one = x.constant(1.0);
-    if is_ordinary(x) {
-        let (k, mantissa) = split(x);
-        return combine(k, mantissa - one);
+    if !is_ordinary(x) {
+        return ln_carefully(x);
     }
+    let (k, mantissa) = split(x);
+    combine::<T, _>(k, mantissa - x.constant(1.0))
+}
+
+#[inline(always)]
+pub(super) fn ln_carefully<S: Simd, T: Float>(x: Vector<S, T>) -> Vector<S, T> {
     carefully(
         x.simd(),
         #[inline(always)]
         move || {
             let (k, mantissa) = split_any(x);
-            with_ends(x, combine(k, mantissa - one))
+            with_ends(x, combine::<T, _>(k, mantissa - x.constant(1.0)))
         },
     )
 }
@@ -90,7 +94,7 @@ fn ordinary_ln_1p<S: Simd, T: Float>(x: Vector<S, T>) -> Vector<S, T> {
     let one = x.constant(1.0);
     let k = split(x + one).0;
     let shrink = power_of_two(-k);
-    combine(k, x.mul_add(shrink, shrink - one)).copysign(x)
+    combine::<T, _>(k, x.mul_add(shrink, shrink - one)).copysign(x)
 }
 
 #[inline(always)]
@@ -110,12 +114,12 @@ pub(super) fn ln_1p<S: Simd, T: Float>(x: Vector<S, T>) -> Vector<S, T> {
 }
 
 #[inline(always)]
-pub(super) fn ln_1p_unit<S: Simd, T: Float>(x: Vector<S, T>) -> Vector<S, T> {
+pub(super) fn ln_1p_unit<T: Float, V: Lanes>(x: V) -> V {
     let is_high = x.constant(SQRT_2 - 1.0).less(x);
     let halved = x.mul_add(x.constant(0.5), x.constant(-0.5));
-    combine(
-        Vector::select(is_high, x.constant(1.0), x.constant(0.0)),
-        Vector::select(is_high, halved, x),
+    combine::<T, _>(
+        V::select(is_high, x.constant(1.0), x.constant(0.0)),
+        V::select(is_high, halved, x),
     )
 }
 
@@ -141,7 +145,7 @@ fn raise<S: Simd, T: Float>(
     let (twice, square) = (s + s, s * s);
     let s_error = exact_mul_add(-s, f, f - twice) * inverse;
     let tail =
-        (square.polynomial(T::FINE_LOG) * square).mul_add(s, (s_error + s_error) * (one + square));
+        (polynomial(square, T::FINE_LOG) * square).mul_add(s, (s_error + s_error) * (one + square));
     let whole = k * k.constant(T::LN_2[0]);
     let rough = whole + twice;
     let rest = ((whole - rough) + twice) + k.mul_add(k.constant(T::LN_2[1]), tail);
@@ -150,9 +154,10 @@ fn raise<S: Simd, T: Float>(
 
     let product = high * power;
     let product_error = low.mul_add(power, exact_mul_add(high, power, -product));
-    let (exponent, r) = exp::reduce(product);
+    let (exponent, r) = exp::reduce::<T, _>(product);
     let is_in_range = product.abs().less(k.constant(exp::limit::<T>()));
-    VectorExp::reduced(exponent, Vector::select(is_in_range, r + product_error, r)).value()
+    let r = Vector::select(is_in_range, r + product_error, r);
+    VectorExp::new((exp::small_exp_m1::<T, _>(r) + one, exponent)).value()
 }
 
 #[inline(always)]

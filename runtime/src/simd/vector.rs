@@ -81,16 +81,16 @@ impl<S: Simd, T: Float> Vector<S, T> {
         self.0.token()
     }
 
-    /// The larger of each pair; `self` where either is NaN.
+    /// The larger of each pair, as [`Lanes::at_least`].
     #[inline(always)]
     pub fn max(self, other: Self) -> Self {
-        Self::select(self.less(other), other, self)
+        self.at_least(other)
     }
 
-    /// The smaller of each pair; `self` where either is NaN.
+    /// The smaller of each pair, as [`Lanes::at_most`].
     #[inline(always)]
     pub fn min(self, other: Self) -> Self {
-        Self::select(other.less(self), other, self)
+        self.at_most(other)
     }
 
     /// The sum of the lanes.
@@ -103,20 +103,6 @@ impl<S: Simd, T: Float> Vector<S, T> {
     #[inline(always)]
     pub fn reduce_max(self) -> T {
         self.0.reduce_max()
-    }
-
-    /// The polynomial with these coefficients, the constant first. Even and odd terms are summed
-    /// apart, which halves the chain of dependent operations.
-    #[inline(always)]
-    pub(super) fn polynomial(self, coefficients: &[f64]) -> Self {
-        let (square, last) = (self * self, coefficients.len() - 1);
-        let mut halves = [self.constant(coefficients[last]), self.constant(coefficients[last - 1])];
-        let mut degree = last - 1;
-        while degree > 0 {
-            degree -= 1;
-            halves = [halves[1], halves[0].mul_add(square, self.constant(coefficients[degree]))];
-        }
-        halves[0].mul_add(self, halves[1])
     }
 
     /// Compiles `body` as a function of its own with this instruction set. It is then optimised
@@ -200,6 +186,17 @@ impl<S: Simd, T: Float> Lanes for Vector<S, T> {
     fn select(condition: Self::Condition, yes: Self, no: Self) -> Self {
         Self(condition.select(yes.0, no.0))
     }
+    // x86 returns its second operand if either is NaN, and NEON returns NaN.
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    #[inline(always)]
+    fn at_least(self, floor: Self) -> Self {
+        Self(floor.0.max(self.0))
+    }
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    #[inline(always)]
+    fn at_most(self, ceiling: Self) -> Self {
+        Self(ceiling.0.min(self.0))
+    }
     #[inline(always)]
     fn abs(self) -> Self {
         Self(self.0.abs())
@@ -236,7 +233,7 @@ impl<S: Simd, T: Float> Lanes for Vector<S, T> {
     fn exp_parts(self) -> Self::Exp {
         self.outlined(
             #[inline(always)]
-            || VectorExp::of(self),
+            || VectorExp::new(super::exp::mantissa_exponent::<T, _>(self)),
         )
     }
     #[inline(always)]
@@ -264,7 +261,7 @@ impl<S: Simd, T: Float> Lanes for Vector<S, T> {
     fn ln_1p_unit(self) -> Self {
         self.outlined(
             #[inline(always)]
-            || super::log::ln_1p_unit(self),
+            || super::log::ln_1p_unit::<T, _>(self),
         )
     }
     #[inline(always)]
