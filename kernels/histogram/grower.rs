@@ -1,0 +1,255 @@
+//! Grows a tree from histograms.
+//!
+//! The rows are dealt into a shard for each thread. At a split each thread divides its own rows and
+//! adds the smaller child's into its own histogram, so threads meet once a split.
+
+use std::ops::Range;
+
+use punchcut::threads;
+use rand::SeedableRng;
+
+use super::accumulate::{Block, accumulate, combine, histogram_len};
+use super::gradients::Record;
+use super::matrix::PANEL;
+use super::split::{Search, SplitRules};
+use super::{BinnedMatrix, Gradients, Hessians};
+use crate::model::{Error, Monitor, Rng};
+use crate::tree::grow::{Bounds, Grower, Limits, Summary, grow};
+use crate::tree::split::{draw, on_threads};
+use crate::tree::{Split, Tree};
+
+/// Rows are dealt in runs of this many, so that a node of sorted data is still spread evenly.
+const DEAL: usize = 2048;
+/// Fewer rows than this do not earn a shard.
+const SHARD_ROWS: usize = 4 * DEAL;
+/// Below this many cells, a node is quicker on one thread than merged from several.
+const SHARED_CELLS: usize = 60_000;
+
+#[derive(Default)]
+struct Shard {
+    rows: Vec<u32>,
+    spare: Vec<u32>,
+    block: Block,
+    histogram: Vec<i64>,
+}
+
+/// A node that may still be split.
+pub(crate) struct Open {
+    /// Its rows in each shard.
+    ranges: Vec<Range<usize>>,
+    total: Record,
+    /// Empty if it will not be searched.
+    histogram: Vec<i64>,
+    /// The left side of the split that was found.
+    left: Record,
+    /// The interaction groups that hold every feature on its path.
+    groups: Vec<usize>,
+}
+
+/// Grows trees on binned data, and keeps its buffers from tree to tree.
+pub(crate) struct BinnedPlanter<'a> {
+    x: &'a BinnedMatrix,
+    limits: &'a Limits,
+    /// The features that may share a path, each group ascending.
+    groups: &'a [Vec<u32>],
+    rules: SplitRules,
+    gradients: Gradients,
+    rng: Rng,
+    shards: Vec<Shard>,
+    unused: Vec<Vec<i64>>,
+    leaves: Vec<(u32, Vec<Range<usize>>)>,
+}
+
+/// Takes a shard's rows and its range of a node, and returns the range to add to the histogram.
+type Select<'a> = &'a (dyn Fn(&mut Shard, &mut Range<usize>) -> Range<usize> + Sync);
+
+impl<'a> BinnedPlanter<'a> {
+    pub(crate) fn new(x: &'a BinnedMatrix, limits: &'a Limits, groups: &'a [Vec<u32>]) -> Self {
+        let threads = threads::count();
+        let has_panels_for_all = limits.features >= 2 * threads * PANEL;
+        let shards = if has_panels_for_all { 1 } else { (x.rows() / SHARD_ROWS).clamp(1, threads) };
+        Self {
+            x,
+            limits,
+            groups,
+            rules: SplitRules::default(),
+            gradients: Gradients::default(),
+            rng: Rng::seed_from_u64(0),
+            shards: std::iter::repeat_with(Shard::default).take(shards).collect(),
+            unused: Vec::new(),
+            leaves: Vec::new(),
+        }
+    }
+
+    /// Takes the derivatives for the next tree.
+    pub(crate) fn load(
+        &mut self,
+        gradients: &[f64],
+        hessians: Hessians<'_>,
+        weights: Option<&[f64]>,
+    ) -> Result<(), Error> {
+        self.gradients.pack(gradients, hessians, weights)
+    }
+
+    /// Grows a tree on the ascending `rows`, with the rules that `rules` makes of their hessian.
+    pub(crate) fn grow(
+        &mut self,
+        rows: &[u32],
+        seed: u64,
+        rules: impl FnOnce(f64) -> SplitRules,
+    ) -> Result<Tree, Error> {
+        let count = self.shards.len();
+        self.rng = Rng::seed_from_u64(seed);
+        self.leaves.clear();
+        let mut ranges: Vec<Range<usize>> = (0..count).map(|shard| shard..shard).collect();
+        let histogram = self.gather(&mut ranges, rows.len(), true, &|shard, range| {
+            shard.rows.clear();
+            rows.chunks(DEAL)
+                .skip(range.start)
+                .step_by(count)
+                .for_each(|run| shard.rows.extend(run));
+            shard.spare.resize(shard.rows.len(), 0);
+            *range = 0..shard.rows.len();
+            range.clone()
+        });
+        let total = super::node::total(&histogram, self.gradients.grid.words);
+        self.rules = rules(self.gradients.grid.totals(total).hessian);
+        let groups = (0..self.groups.len()).collect();
+        let (root, limits) = (Open { ranges, total, histogram, left: [0; 2], groups }, self.limits);
+        let (tree, moved) = grow(self, root, 1, limits, &Monitor::default())?;
+        self.leaves.iter_mut().for_each(|(leaf, _)| *leaf = moved[*leaf as usize]);
+        Ok(tree)
+    }
+
+    /// Pieces of the last tree's leaves, each with its rows, shard after shard.
+    pub(crate) fn leaves(&self) -> impl Iterator<Item = (u32, &[u32])> {
+        self.shards.iter().enumerate().flat_map(|(index, shard)| {
+            self.leaves
+                .iter()
+                .map(move |(leaf, ranges)| (*leaf, &shard.rows[ranges[index].clone()]))
+        })
+    }
+
+    /// Runs `select` on each shard and, if `is_wanted`, returns the histogram of about `rows` rows.
+    fn gather(
+        &mut self,
+        ranges: &mut [Range<usize>],
+        rows: usize,
+        is_wanted: bool,
+        select: Select<'_>,
+    ) -> Vec<i64> {
+        let (data, features) = ((self.x, &self.gradients), self.limits.features);
+        let len = if is_wanted { histogram_len(features, self.gradients.grid.words) } else { 0 };
+        let cells = rows * features + ranges.iter().map(Range::len).sum::<usize>();
+        let is_alone = self.shards.len() == 1;
+        let work = |shard: &mut Shard, range: &mut Range<usize>, histogram: &mut Vec<i64>| {
+            histogram.resize(len, 0);
+            let selected = select(shard, range);
+            accumulate(data, &shard.rows[selected], histogram, (&mut shard.block, is_alone));
+        };
+        let mut histogram = self.unused.pop().unwrap_or_default();
+        histogram.clear();
+        let jobs = self.shards.iter_mut().zip(ranges);
+        if is_alone || cells < SHARED_CELLS {
+            jobs.for_each(|(shard, range)| work(shard, range, &mut histogram));
+            return histogram;
+        }
+        on_threads(jobs, &|(shard, range)| {
+            let mut own = std::mem::take(&mut shard.histogram);
+            own.clear();
+            work(shard, range, &mut own);
+            shard.histogram = own;
+        });
+        std::mem::swap(&mut histogram, &mut self.shards[0].histogram);
+        self.shards[1..].iter().for_each(|shard| combine(&mut histogram, &shard.histogram, 1));
+        histogram
+    }
+
+    fn recycle(&mut self, histogram: Vec<i64>) {
+        if histogram.capacity() > 0 {
+            self.unused.push(histogram);
+        }
+    }
+}
+
+/// Divides `rows` stably by the side of their bins, and returns how many go left.
+fn separate(rows: &mut [u32], column: &[u8], sides: &[u8; 256], right: &mut [u32]) -> usize {
+    let (mut lefts, mut rights) = (0, 0);
+    for index in 0..rows.len() {
+        let row = rows[index];
+        let side = usize::from(sides[usize::from(column[row as usize])]);
+        (rows[lefts], right[rights]) = (row, row);
+        (lefts, rights) = (lefts + (side ^ 1), rights + side);
+    }
+    rows[lefts..].copy_from_slice(&right[..rights]);
+    lefts
+}
+
+impl Grower for BinnedPlanter<'_> {
+    type Open = Open;
+
+    fn describe(&mut self, open: &Open, value: &mut [f64]) -> Summary {
+        let totals = self.gradients.grid.totals(open.total);
+        value[0] = self.rules.leaf_value(totals);
+        Summary { samples: totals.count, weight: totals.hessian, impurity: 0.0, is_pure: false }
+    }
+
+    fn search(&mut self, open: &mut Open, bounds: Bounds) -> Option<Split> {
+        let limits = self.limits;
+        let mut features: Vec<u32> =
+            open.groups.iter().flat_map(|&group| &self.groups[group]).copied().collect();
+        features.sort_unstable();
+        features.dedup();
+        let drawn = (features.len() * limits.max_features).div_ceil(limits.features);
+        if drawn < features.len() {
+            draw(&mut features, drawn, &mut self.rng);
+        }
+        let (bins, grid, rules) = (self.x.bins(), self.gradients.grid, &self.rules);
+        let search =
+            Search { bins, grid, rules, monotonic: &limits.monotonic, bounds, total: open.total };
+        let (split, left) = search.best(&open.histogram, &features[..drawn])?;
+        open.left = left;
+        Some(split)
+    }
+
+    fn divide(&mut self, parent: Open, split: &Split, is_final: bool) -> [Open; 2] {
+        let Open { ranges, total, mut histogram, left, mut groups } = parent;
+        let x = &self.x.columns;
+        let (column, values) = (x.column(split.feature), x.values(split.feature));
+        let sides = std::array::from_fn(|bin| match split.categories {
+            _ if values[bin].is_nan() => u8::from(!split.missing_go_to_left),
+            Some(set) => (!set[bin / 64] >> (bin % 64) & 1) as u8,
+            None => u8::from(values[bin] > split.threshold),
+        });
+        let right_samples = self.gradients.grid.totals(total).count - split.left_samples;
+        let is_left_smaller = split.left_samples <= right_samples;
+        let (mut lefts, fewer) = (ranges.clone(), split.left_samples.min(right_samples));
+        let counted = if is_final { 0 } else { fewer };
+        let smaller = self.gather(&mut lefts, counted, !is_final, &|shard, range| {
+            let (rows, end) = (&mut shard.rows[range.clone()], range.end);
+            range.end = range.start + separate(rows, column, &sides, &mut shard.spare);
+            if is_left_smaller { range.clone() } else { range.end..end }
+        });
+        if !is_final {
+            combine(&mut histogram, &smaller, -1);
+        }
+        let (first, second) =
+            if is_left_smaller { (smaller, histogram) } else { (histogram, smaller) };
+        let rights = lefts.iter().zip(ranges).map(|(left, whole)| left.end..whole.end).collect();
+        groups.retain(|&group| self.groups[group].binary_search(&(split.feature as u32)).is_ok());
+        [(lefts, left, first), (rights, [total[0] - left[0], total[1] - left[1]], second)].map(
+            |(ranges, total, histogram)| Open {
+                ranges,
+                total,
+                histogram,
+                left: [0; 2],
+                groups: groups.clone(),
+            },
+        )
+    }
+
+    fn close(&mut self, open: Open, node: usize) {
+        self.recycle(open.histogram);
+        self.leaves.push((node as u32, open.ranges));
+    }
+}

@@ -1,0 +1,182 @@
+//! The predictor: finds the leaves of a block of rows in each tree, while the block is in cache.
+
+mod samples;
+mod sweep;
+mod walk;
+
+use ndarray::Array2;
+use punchcut::prelude::*;
+use punchcut::simd::{Float, dispatch};
+use punchcut::threads;
+
+pub(crate) use samples::{Categories, Samples, SparseRows};
+use sweep::{Sweep, TILE};
+pub(crate) use walk::{Routes, Walker};
+
+use super::Tree;
+use crate::model::{Error, Matrix, Missing};
+
+/// A block has about this many values, which leaves room for a tree in the second-level cache.
+const BLOCK_VALUES: usize = 1 << 16;
+
+/// A whole number from 0 to 255, read from the low bits that adding 2⁵² leaves it in.
+#[inline(always)]
+fn small_integer(value: f64) -> u8 {
+    (value + (1_u64 << 52) as f64).to_bits() as u8
+}
+
+/// Checked rows, ready for any trees of one model.
+pub(crate) struct Predictor<'a, 'c, F> {
+    samples: Samples<'a, F>,
+    categories: &'c [Categories],
+    rows: usize,
+    features: usize,
+}
+
+/// Takes the index of a tree, the leaves of some rows in it, and the outputs of those rows.
+type Visit<'a, T> = &'a (dyn Fn(usize, &[u32], &mut [T]) + Sync);
+
+impl<'a, 'c, F: Float> Predictor<'a, 'c, F> {
+    pub(crate) fn new(
+        x: Matrix<'a, F>,
+        features: usize,
+        categories: &'c [Categories],
+    ) -> Result<Self, Error> {
+        x.check_for_prediction(features, Missing::Allowed)?;
+        Ok(Self { rows: x.rows(), samples: x.into(), categories, features })
+    }
+
+    /// `start` in each row.
+    pub(crate) fn filled(&self, start: &[f64]) -> Array2<f64> {
+        Array2::from_shape_vec((self.rows, start.len()), start.repeat(self.rows))
+            .expect("there is a copy for each row")
+    }
+
+    /// Adds the values of `trees` to `sums`. Trees narrower than `sums` take its columns in turn.
+    pub(crate) fn add(&self, trees: &[Tree], sums: &mut Array2<f64>) {
+        let (columns, width) = (sums.ncols(), trees[0].width());
+        self.run(trees, sums, &|index, leaves, sums| {
+            let (values, first) = (trees[index].values.as_slice(), index * width % columns);
+            match (width, columns) {
+                (1, 1) => sums.iter_mut().zip(leaves).for_each(|(sum, &leaf)| {
+                    *sum += values[leaf as usize];
+                }),
+                (1, _) => sums.chunks_exact_mut(columns).zip(leaves).for_each(|(sums, &leaf)| {
+                    sums[first] += values[leaf as usize];
+                }),
+                _ => sums.chunks_exact_mut(columns).zip(leaves).for_each(|(sums, &leaf)| {
+                    let values = &values[leaf as usize * width..][..width];
+                    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+                }),
+            }
+        });
+    }
+
+    /// The leaf of each row in each tree.
+    pub(crate) fn apply(&self, trees: &[Tree]) -> Array2<u32> {
+        let mut all = Array2::zeros((self.rows, trees.len()));
+        self.run(trees, &mut all, &|index, leaves, all| {
+            all.chunks_exact_mut(trees.len())
+                .zip(leaves)
+                .for_each(|(row, &leaf)| row[index] = leaf);
+        });
+        all
+    }
+
+    fn run<T: Send>(&self, trees: &[Tree], outputs: &mut Array2<T>, visit: Visit<'_, T>) {
+        let (features, columns) = (self.features, outputs.ncols());
+        let outputs = outputs.as_slice_mut().expect("outputs are made in row order");
+        let sweeps = self.sweeps(trees);
+        let mut block_rows = (BLOCK_VALUES / features).clamp(16, 4096).next_multiple_of(16);
+        if sweeps.is_some() {
+            block_rows = 2 * TILE;
+        } else if self.rows > 256 {
+            block_rows = block_rows.min(self.rows.div_ceil(threads::count()));
+        }
+        prange(outputs.par_chunks_mut(block_rows * columns))
+            .enumerate()
+            .cost((block_rows * trees.len()) as f64 * if sweeps.is_some() { 3.0 } else { 20.0 })
+            .scratch(<(Vec<F>, Vec<[F; TILE]>, Walker)>::default)
+            .for_each(|(buffer, tile, walker), (block, outputs)| {
+                let (start, rows) = (block * block_rows, outputs.len() / columns);
+                self.samples.with_block(start..start + rows, self.categories, buffer, |x| {
+                    let Some(sweeps) = &sweeps else {
+                        for (index, tree) in trees.iter().enumerate() {
+                            let value = |row, feature| x[row * features + feature];
+                            let leaves = walker.leaves(tree, rows, |row, at| value(row, at).into());
+                            visit(index, leaves, outputs);
+                        }
+                        return;
+                    };
+                    tile.resize(features, [F::from_f64(0.0); TILE]);
+                    let tiles = x.chunks(TILE * features).zip(outputs.chunks_mut(TILE * columns));
+                    for (x, outputs) in tiles {
+                        sweeps.run(x, tile, &mut |index, leaves| visit(index, leaves, outputs));
+                    }
+                });
+            });
+    }
+
+    /// The trees as sweeps, if all are small and there are enough rows to fill a tile.
+    fn sweeps<'t>(&self, trees: &'t [Tree]) -> Option<Sweeps<'t>> {
+        if self.rows < TILE / 2 || self.features * TILE > 4 * BLOCK_VALUES {
+            return None;
+        }
+        let trees: Vec<&Sweep> =
+            trees.iter().map(|tree| tree.routes().sweep.as_ref()).collect::<Option<_>>()?;
+        let mut is_used = vec![false; self.features];
+        trees.iter().flat_map(|tree| tree.features()).for_each(|feature| is_used[feature] = true);
+        Some(Sweeps { trees, used: (0..self.features).filter(|&at| is_used[at]).collect() })
+    }
+}
+
+struct Sweeps<'a> {
+    trees: Vec<&'a Sweep>,
+    /// The features that some tree tests.
+    used: Vec<usize>,
+}
+
+impl Sweeps<'_> {
+    fn run<F: Float>(&self, x: &[F], tile: &mut [[F; TILE]], visit: &mut dyn FnMut(usize, &[u32])) {
+        let features = tile.len();
+        for &feature in &self.used {
+            for (value, row) in tile[feature].iter_mut().zip(x.chunks_exact(features)) {
+                *value = row[feature];
+            }
+        }
+        let mut leaves = [0; TILE];
+        for (index, tree) in self.trees.iter().enumerate() {
+            dispatch!(simd => tree.run(simd, tile, &mut leaves));
+            visit(index, &leaves[..x.len() / features]);
+        }
+    }
+}
+
+/// The predictor that every model here uses: the sum of the values of `trees` for each row of `x`.
+/// Categorical features must hold their codes.
+///
+/// # Errors
+/// If the trees differ in shape or there are none, or `x` has another number of features or is
+/// infinite somewhere.
+pub fn sum_trees<'a, F: Float>(
+    trees: &[Tree],
+    x: impl Into<Matrix<'a, F>>,
+) -> Result<Array2<f64>, Error> {
+    let (features, width) = trees.first().map_or((0, 0), |tree| (tree.n_features(), tree.width()));
+    super::check_shapes(trees, features, width)
+        .map_err(|fault| Error::argument("trees", format_args!("unfit ({fault})"), "one shape"))?;
+    let predictor = Predictor::new(x.into(), features, &[])?;
+    let mut sums = Array2::zeros((predictor.rows, width));
+    predictor.add(trees, &mut sums);
+    Ok(sums)
+}
+
+/// The mean of the values of `trees`, for each row of `x`.
+pub(crate) fn mean<F: Float>(trees: &[Tree], x: Matrix<'_, F>) -> Result<Array2<f64>, Error> {
+    Ok(sum_trees(trees, x)? / trees.len() as f64)
+}
+
+/// The leaf of each row of `x` in each of `trees`.
+pub(crate) fn apply<F: Float>(trees: &[Tree], x: Matrix<'_, F>) -> Result<Array2<u32>, Error> {
+    Ok(Predictor::new(x, trees[0].n_features(), &[])?.apply(trees))
+}

@@ -1,0 +1,214 @@
+//! The hot loop: running totals along a feature, and the criterion on a vector of cuts at a time.
+//!
+//! Totals are written at every entry and kept only where a cut may fall, so ties cost no branch.
+
+use punchcut::simd::fearless_simd::SimdBase;
+use punchcut::simd::{Lanes, Simd, Vector, dispatch};
+
+use super::Cells;
+use crate::tree::split::scorer::{Cut, Cuts, STEPS};
+use crate::tree::split::sort::position;
+use crate::tree::{Criterion, Side};
+
+/// Entries are read this many at a time, and cuts are scored once there are as many.
+const BATCH: usize = 120;
+const SLOTS: usize = 256;
+/// Integers below 2⁵², added to the bits of this number, add to its value.
+const BIAS: f64 = (1_u64 << 52) as f64;
+
+#[repr(align(64))]
+#[derive(Clone, Copy)]
+struct Slots([f64; SLOTS]);
+
+pub(crate) struct ScanBuffers {
+    /// For each cut its first side's weight and sum, both with [`BIAS`], its score and its length.
+    weights: Slots,
+    sums: Slots,
+    scores: Slots,
+    lens: [u32; SLOTS],
+    /// With several columns, what each gains from one cut to the next. Zero between scans.
+    increments: Vec<Slots>,
+    carried: Vec<f64>,
+}
+
+impl Default for ScanBuffers {
+    fn default() -> Self {
+        let zeros = Slots([0.0; SLOTS]);
+        let (increments, carried) = (Vec::new(), Vec::new());
+        Self { weights: zeros, sums: zeros, scores: zeros, lens: [0; SLOTS], increments, carried }
+    }
+}
+
+#[inline]
+pub(super) fn best<C: Criterion>(
+    criterion: C,
+    cells: &Cells,
+    cuts: Cuts<'_>,
+    buffers: &mut ScanBuffers,
+) -> Option<Cut> {
+    if cells.amounts.is_empty() {
+        return dispatch!(simd => scan::<_, C, false>(simd, criterion, cells, cuts, buffers));
+    }
+    if buffers.increments.len() < cells.totals.len() {
+        buffers.increments.resize(cells.totals.len(), Slots([0.0; SLOTS]));
+    }
+    buffers.carried.clear();
+    buffers.carried.resize(cells.totals.len(), 0.0);
+    dispatch!(simd => scan::<_, C, true>(simd, criterion, cells, cuts, buffers))
+}
+
+#[inline(always)]
+fn scan<S: Simd, C: Criterion, const IS_WIDE: bool>(
+    simd: S,
+    criterion: C,
+    cells: &Cells,
+    cuts: Cuts<'_>,
+    buffers: &mut ScanBuffers,
+) -> Option<Cut> {
+    let mut running = Running::<IS_WIDE> { weight: BIAS.to_bits(), sum: BIAS.to_bits(), slot: 0 };
+    let pairs = cells.pairs.as_slice();
+    for &entry in &cuts.entries[..cuts.first] {
+        running.add(entry, pairs, cells, buffers);
+    }
+    let (mut best, mut start) = (None, cuts.first);
+    let end = cuts.entries.len().min(cuts.last + 1);
+    loop {
+        let stop = end.min(start + BATCH);
+        for (len, &entry) in (start..).zip(&cuts.entries[start..stop]) {
+            running.note(len, buffers);
+            running.slot += (entry >> 31) as usize;
+            running.add(entry, pairs, cells, buffers);
+        }
+        start = stop;
+        if start == end && cuts.last == end {
+            running.note(end, buffers);
+            running.slot += 1;
+        }
+        if start == end || running.slot >= BATCH {
+            let count = std::mem::take(&mut running.slot);
+            let top =
+                score::<S, C, IS_WIDE>(simd, criterion, cells, cuts.direction, count, buffers);
+            if cuts.improves(top, best) {
+                let mut scores = buffers.scores.0[..count].iter();
+                let is_top = |&score: &f64| score == top;
+                let slot = if cuts.prefers_last {
+                    scores.rposition(is_top)
+                } else {
+                    scores.position(is_top)
+                };
+                best = slot.map(|slot| Cut { len: buffers.lens[slot] as usize, score: top });
+            }
+        }
+        if start == end {
+            return best;
+        }
+    }
+}
+
+struct Running<const IS_WIDE: bool> {
+    weight: u64,
+    sum: u64,
+    /// Where the next cut goes.
+    slot: usize,
+}
+
+impl<const IS_WIDE: bool> Running<IS_WIDE> {
+    #[inline(always)]
+    fn add(&mut self, entry: u32, pairs: &[[u64; 2]], cells: &Cells, buffers: &mut ScanBuffers) {
+        let [weight, amount] = pairs[position(entry)];
+        self.weight += weight;
+        self.sum += amount;
+        if IS_WIDE {
+            for &(column, amount) in
+                &cells.amounts[position(entry) * cells.outputs..][..cells.outputs]
+            {
+                buffers.increments[column as usize].0[self.slot % SLOTS] += amount;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn note(&self, len: usize, buffers: &mut ScanBuffers) {
+        buffers.weights.0[self.slot % SLOTS] = f64::from_bits(self.weight);
+        buffers.lens[self.slot % SLOTS] = len as u32;
+        if !IS_WIDE {
+            buffers.sums.0[self.slot % SLOTS] = f64::from_bits(self.sum);
+        }
+    }
+}
+
+/// Scores the first `count` cuts, and returns the top score.
+#[inline(always)]
+fn score<S: Simd, C: Criterion, const IS_WIDE: bool>(
+    simd: S,
+    criterion: C,
+    cells: &Cells,
+    direction: i8,
+    count: usize,
+    buffers: &mut ScanBuffers,
+) -> f64 {
+    let (lanes, zero) = (Vector::<S, f64>::LEN, Vector::splat(simd, 0.0));
+    let (bias, never) = (zero.constant(BIAS), zero.constant(f64::NEG_INFINITY));
+    let (unit, sum_unit) = (zero.constant(1.0 / STEPS), zero.constant(cells.sum_unit));
+    let mut unscored = zero.constant(count as f64)
+        - Vector::from_fn(
+            simd,
+            #[inline(always)]
+            |lane| lane as f64,
+        );
+    let (mut top, mut at) = (never, 0);
+    // The slot after the last cut holds increments too, which must be carried on.
+    while at < count + usize::from(IS_WIDE) {
+        let is_cut = zero.less(unscored);
+        // Stale lanes get harmless totals, which keep a logarithm on its fast path.
+        let total = zero.constant(cells.total_weight);
+        let weight = Vector::load(simd, &buffers.weights.0[at..]) - bias;
+        let weight = Vector::select(is_cut, weight, total * zero.constant(0.5));
+        let is_heavy = zero.constant(cells.min_leaf).less_equal(weight.min(total - weight));
+        let mut left = Side { sum: zero, weight: weight * unit };
+        let mut right = Side { sum: zero, weight: (total - weight) * unit };
+        let mut gain = zero;
+        for column in 0..if IS_WIDE { cells.totals.len() } else { 1 } {
+            let sum = if IS_WIDE {
+                let increments = &mut buffers.increments[column].0[at..];
+                let sum = running_sum(Vector::load(simd, increments))
+                    + zero.constant(buffers.carried[column]);
+                zero.store(increments);
+                buffers.carried[column] = sum.0[lanes - 1];
+                sum
+            } else {
+                Vector::select(is_cut, Vector::load(simd, &buffers.sums.0[at..]) - bias, zero)
+            };
+            left.sum = sum * sum_unit;
+            right.sum = (zero.constant(cells.totals[column]) - sum) * sum_unit;
+            gain = gain + criterion.gain(left, right);
+        }
+        let mut is_allowed = is_cut & is_heavy;
+        if direction != 0 {
+            let (first, second) = (left.sum / left.weight, right.sum / right.weight);
+            let (low, high) = if direction > 0 { (first, second) } else { (second, first) };
+            is_allowed = is_allowed
+                & zero.constant(cells.bounds[0]).less_equal(low)
+                & low.less_equal(high)
+                & high.less_equal(zero.constant(cells.bounds[1]));
+        }
+        let gain = Vector::select(is_allowed, gain, never);
+        gain.store(&mut buffers.scores.0[at..]);
+        top = top.max(gain);
+        (at, unscored) = (at + lanes, unscored - zero.constant(lanes as f64));
+    }
+    top.reduce_max()
+}
+
+/// Each lane plus all those before it.
+#[inline(always)]
+fn running_sum<S: Simd>(Vector(mut x): Vector<S, f64>) -> Vector<S, f64> {
+    x += x.shift_elements_right::<1>(0.0);
+    if Vector::<S, f64>::LEN > 2 {
+        x += x.shift_elements_right::<2>(0.0);
+    }
+    if Vector::<S, f64>::LEN > 4 {
+        x += x.shift_elements_right::<4>(0.0);
+    }
+    Vector(x)
+}
