@@ -10,7 +10,9 @@ mod case;
 pub mod formula;
 pub mod fused;
 mod options;
+mod record;
 pub mod set;
 mod tokens;
 
 pub use case::Case;
+pub use record::derive_record;

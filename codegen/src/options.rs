@@ -71,6 +71,12 @@ impl Runtime {
         Ok(Self(Some(input.call(Path::parse_mod_style)?)))
     }
 
+    /// What a derive's `#[punchcut(crate = path)]` says.
+    pub(crate) fn of_derive(attrs: &[syn::Attribute], errors: &mut Errors) -> Self {
+        let attr = attrs.iter().find(|attr| attr.path().is_ident("punchcut"));
+        attr.and_then(|attr| errors.keep(attr.parse_args_with(Self::parse))).unwrap_or_default()
+    }
+
     /// The module that holds everything generated code may name.
     pub(crate) fn private(&self) -> TokenStream {
         match &self.0 {

@@ -96,3 +96,11 @@ pub(crate) fn is_qualified(before: &[TokenTree]) -> bool {
     }
     is_punct(before.last(), '\'') || is_punct(before.last(), '.') && !ends_with(before, ['.', '.'])
 }
+
+/// The text of a doc comment.
+pub(crate) fn doc_line(attr: &syn::Attribute) -> Option<String> {
+    let doc = attr.meta.require_name_value().ok().filter(|doc| doc.path.is_ident("doc"))?;
+    syn::parse2::<syn::LitStr>(quote::ToTokens::to_token_stream(&doc.value))
+        .ok()
+        .map(|text| text.value())
+}

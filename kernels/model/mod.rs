@@ -11,7 +11,7 @@ pub use error::Error;
 pub use finite::{Missing, assert_all_finite};
 pub use matrix::{Matrix, SparseIndex};
 pub use progress::{Monitor, Progress};
-pub use saved::Saved;
+pub use saved::{Saved, read_note, save_with_note};
 pub use weights::{ClassWeight, check_weights};
 
 /// The generator behind every seed. Its stream is the same in every release and on every platform.

@@ -5,7 +5,7 @@
 //! | 8 | `PUNCHCUT` |
 //! | 4 | the format's version, little-endian |
 //! | 4 | the CRC-32 of all that follows, little-endian |
-//! | rest | two CBOR items: the kind of model as text, and the model as a map of named fields |
+//! | rest | two CBOR items: the kind of model as text, and the model as a map of named fields; then perhaps a third, a note as text |
 
 use std::path::Path;
 
@@ -32,11 +32,8 @@ pub trait Saved: Serialize + DeserializeOwned {
     /// The model as bytes.
     fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = [&MAGIC[..], &VERSION.to_le_bytes(), &[0; 4]].concat();
-        ciborium::into_writer(Self::KIND, &mut bytes)
-            .and_then(|()| ciborium::into_writer(self, &mut bytes))
-            .expect("a model is plain data");
-        let checksum = crc32fast::hash(&bytes[HEADER_LEN..]);
-        bytes[HEADER_LEN - 4..HEADER_LEN].copy_from_slice(&checksum.to_le_bytes());
+        append(&mut bytes, &Self::KIND);
+        append(&mut bytes, self);
         bytes
     }
 
@@ -46,7 +43,6 @@ pub trait Saved: Serialize + DeserializeOwned {
     /// If the bytes are damaged, from a later release, or of another kind of model.
     fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         let mut body = checked_body(bytes).map_err(Error::Damaged)?;
-        let unreadable = |error| Error::Damaged(format!("its contents are malformed ({error})"));
         let kind: String = ciborium::from_reader(&mut body).map_err(unreadable)?;
         if kind != Self::KIND {
             return Err(Error::Damaged(format!("it is a {kind:?}, not a {:?}", Self::KIND)));
@@ -61,16 +57,7 @@ pub trait Saved: Serialize + DeserializeOwned {
     /// # Errors
     /// If the file cannot be written.
     fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let path = path.as_ref();
-        let mut unfinished = path.as_os_str().to_owned();
-        unfinished.push(format!(".{}.partial", std::process::id()));
-        std::fs::write(&unfinished, self.to_bytes())
-            .and_then(|()| std::fs::rename(&unfinished, path))
-            .map_err(|source| {
-                // The error to report is the first one.
-                let _ = std::fs::remove_file(&unfinished);
-                Error::Io { path: path.to_owned(), source }
-            })
+        write_whole(path.as_ref(), &self.to_bytes())
     }
 
     /// Reads what [`Saved::save`] wrote.
@@ -83,6 +70,58 @@ pub trait Saved: Serialize + DeserializeOwned {
             &std::fs::read(path).map_err(|source| Error::Io { path: path.to_owned(), source })?,
         )
     }
+}
+
+/// Writes a saved model with a note after it, which loading the model ignores. Python keeps an
+/// estimator's parameters and class labels there.
+///
+/// # Errors
+/// If `model` is damaged, or the file cannot be written.
+pub fn save_with_note(path: &Path, model: &[u8], note: &str) -> Result<(), Error> {
+    checked_body(model).map_err(Error::Damaged)?;
+    let mut bytes = model.to_vec();
+    append(&mut bytes, &note);
+    write_whole(path, &bytes)
+}
+
+/// The note that [`save_with_note`] wrote.
+///
+/// # Errors
+/// If the bytes are damaged, or have no note.
+pub fn read_note(bytes: &[u8]) -> Result<String, Error> {
+    let mut body = checked_body(bytes).map_err(Error::Damaged)?;
+    for _kind_and_model in 0..2 {
+        ciborium::from_reader::<serde::de::IgnoredAny, _>(&mut body).map_err(unreadable)?;
+    }
+    if body.is_empty() {
+        return Err(Error::Damaged(
+            "it was saved from Rust, without an estimator's parameters".to_owned(),
+        ));
+    }
+    ciborium::from_reader(body).map_err(unreadable)
+}
+
+/// Adds one CBOR item, and brings the checksum up to date.
+fn append(bytes: &mut Vec<u8>, item: &impl Serialize) {
+    ciborium::into_writer(item, &mut *bytes).expect("a model is plain data");
+    let checksum = crc32fast::hash(&bytes[HEADER_LEN..]);
+    bytes[HEADER_LEN - 4..HEADER_LEN].copy_from_slice(&checksum.to_le_bytes());
+}
+
+fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let mut unfinished = path.as_os_str().to_owned();
+    unfinished.push(format!(".{}.partial", std::process::id()));
+    std::fs::write(&unfinished, bytes).and_then(|()| std::fs::rename(&unfinished, path)).map_err(
+        |source| {
+            // The error to report is the first one.
+            let _ = std::fs::remove_file(&unfinished);
+            Error::Io { path: path.to_owned(), source }
+        },
+    )
+}
+
+fn unreadable(error: ciborium::de::Error<std::io::Error>) -> Error {
+    Error::Damaged(format!("its contents are malformed ({error})"))
 }
 
 fn checked_body(bytes: &[u8]) -> Result<&[u8], String> {

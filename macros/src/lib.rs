@@ -22,6 +22,12 @@ pub fn derive_fused(input: TokenStream) -> TokenStream {
     punchcut_codegen::set::derive_fused(input.into(), &place()).into()
 }
 
+/// Describes the fields of a packed struct, which gives it a structured NumPy dtype.
+#[proc_macro_derive(Record, attributes(punchcut))]
+pub fn derive_record(input: TokenStream) -> TokenStream {
+    punchcut_codegen::derive_record(input.into()).into()
+}
+
 /// Stamps one concrete copy of an item for each type of a set.
 #[proc_macro_attribute]
 pub fn fused(args: TokenStream, item: TokenStream) -> TokenStream {

@@ -38,6 +38,9 @@ mod formula;
 pub mod loss;
 #[cfg(feature = "parallel")]
 pub mod prange;
+#[cfg(feature = "python")]
+pub mod python;
+mod record;
 pub mod sets;
 #[cfg(feature = "formulas")]
 pub mod simd;
@@ -55,9 +58,10 @@ pub use formula::{AsInput, AsOutput, Input, Output, Shape, StableMath, sigmoid, 
 pub use ndarray;
 #[cfg(feature = "parallel")]
 pub use prange::prange;
-pub use punchcut_macros::{Fused, fused, stamp, types};
+pub use punchcut_macros::{Fused, Record, fused, stamp, types};
 #[cfg(feature = "formulas")]
 pub use punchcut_macros::{loss, vectorize};
+pub use record::{Field, Record};
 pub use unchecked::Unchecked;
 
 /// The names that most kernels need.
@@ -66,6 +70,8 @@ pub mod prelude {
     pub use crate::loss::{Batch, Loss, LossExt, ScalarLoss};
     #[cfg(feature = "parallel")]
     pub use crate::prange::{Schedule, prange};
+    #[cfg(feature = "python")]
+    pub use crate::python::ModuleExt as _;
     #[cfg(feature = "ndarray")]
     pub use crate::{AnyArray, AnyView, AnyViewMut};
     pub use crate::{AnyScalar, AnySlice, AnySliceMut, AnyVec, DType, Fused, fused, stamp, types};
@@ -95,6 +101,7 @@ macro_rules! include_template {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::error::no_copy;
+    pub use crate::record::FieldType;
     pub use crate::*;
     pub use punchcut_macros::resume;
     pub use std::vec::Vec;

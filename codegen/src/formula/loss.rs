@@ -49,6 +49,15 @@ pub fn explain_loss(item: TokenStream) -> Option<TokenStream> {
     Some(functions.collect())
 }
 
+fn doc_text(attrs: &[syn::Attribute]) -> String {
+    let lines: Vec<String> = attrs
+        .iter()
+        .filter_map(crate::tokens::doc_line)
+        .map(|line| line.strip_prefix(' ').unwrap_or(&line).to_owned())
+        .collect();
+    lines.join("\n")
+}
+
 fn names(condition: &Expr, argument: &Ident) -> bool {
     mentions(condition.to_token_stream(), &argument.to_string())
 }
@@ -83,6 +92,7 @@ fn expand(mut formula: Formula, options: &Options) -> TokenStream {
     let parameters = &formula.arguments[2..];
     let (label, labels) =
         (function.unraw().to_string(), parameters.iter().map(|name| name.unraw().to_string()));
+    let (type_name, doc) = (name.to_string(), doc_text(&formula.function.attrs));
     let cost = cost(&formula.graph, &formula.roots[..2]);
     let construct = if parameters.is_empty() {
         quote!(::core::result::Result::Ok(Self))
@@ -99,6 +109,8 @@ fn expand(mut formula: Formula, options: &Options) -> TokenStream {
 
             impl #private::ScalarLoss for #name {
                 const NAME: &'static str = #label;
+                const TYPE_NAME: &'static str = #type_name;
+                const DOC: &'static str = #doc;
                 const PARAMETERS: &'static [&'static str] = &[#(#labels),*];
                 const PICOSECONDS: u32 = #cost;
 

@@ -20,6 +20,7 @@ enum Source {
 pub(super) struct Args {
     sources: Vec<(Ident, Source)>,
     pub(super) name: Option<LitStr>,
+    /// `dispatch`, or `python`, which is a dispatcher with a binding.
     pub(super) dispatch: Option<Ident>,
     pub(super) except: Vec<Type>,
     pub(super) max_copies: usize,
@@ -58,7 +59,8 @@ impl Args {
             Error::new(key.span(), format!("this option is written `{key} = {example}`"))
         };
         match key.to_string().as_str() {
-            "dispatch" if !separator => self.dispatch = Some(key),
+            "python" if !separator => self.dispatch = Some(key),
+            "dispatch" if !separator => self.dispatch = self.dispatch.take().or(Some(key)),
             "name" => self.name = Some(input.parse().map_err(|_| usage("\"Pool{F.bits}\""))?),
             "max_copies" => {
                 self.max_copies = input
@@ -79,7 +81,7 @@ impl Args {
             }
             _ => {
                 let message = format!(
-                    "unknown option `{key}`; expected `F in Set`, `name`, `except`, `dispatch`, `max_copies` or `crate`"
+                    "unknown option `{key}`; expected `F in Set`, `name`, `except`, `dispatch`, `python`, `max_copies` or `crate`"
                 );
                 return Err(Error::new(key.span(), message));
             }

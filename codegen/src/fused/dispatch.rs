@@ -8,7 +8,7 @@ use super::args::Args;
 use super::copy::Copy;
 use super::erase::{Element, Erased, erase, generic_parts, is_fused};
 use crate::options::Errors;
-use crate::tokens::mentions;
+use crate::tokens::{doc_line, mentions};
 
 /// A parameter of the dispatcher.
 pub(super) struct Parameter<'a> {
@@ -24,15 +24,17 @@ pub(super) struct Parameter<'a> {
 pub(super) fn dispatcher(
     function: &ItemFn,
     targets: &[(Copy<'_>, Ident)],
+    keyword: &Ident,
     args: &Args,
     errors: &mut Errors,
 ) -> Option<TokenStream> {
-    errors.keep(build(function, targets, &args.runtime.private()))
+    errors.keep(build(function, targets, keyword == "python", &args.runtime.private()))
 }
 
 fn build(
     function: &ItemFn,
     targets: &[(Copy<'_>, Ident)],
+    has_binding: bool,
     private: &TokenStream,
 ) -> Result<TokenStream> {
     let ItemFn { vis, sig, .. } = function;
@@ -88,7 +90,17 @@ fn build(
     let receiver = sig.receiver().map(|receiver| quote!(#receiver,));
     let safety = matches!(sig.safety, Safety::Unsafe(_)).then(|| quote!(unsafe));
     let attributes = attributes(function, any_copy);
+    let result: Type = syn::parse2(output.clone())?;
+    let result = generic_parts(&result)
+        .and_then(|(.., types)| types.first().copied())
+        .filter(|_| has_binding);
+    let binding = result.map(|result| {
+        super::python::binding(function, &parameters, result, &attributes, private)
+            .unwrap_or_else(Error::into_compile_error)
+    });
     Ok(quote! {
+        #binding
+
         #attributes
         #[allow(unreachable_patterns, unused_mut, clippy::missing_errors_doc, clippy::needless_pass_by_value, clippy::unit_arg, clippy::useless_conversion)]
         #vis #safety fn #name #generics(#receiver #(#declared),*) -> #output #bounds {
@@ -224,11 +236,7 @@ pub(super) fn attributes(function: &ItemFn, copy: &Copy<'_>) -> TokenStream {
     let others =
         function.attrs.iter().filter(|attr| kept.iter().any(|name| attr.path().is_ident(name)));
     let docs = function.attrs.iter().filter(|attr| attr.path().is_ident("doc")).map(|attr| {
-        let text = attr
-            .meta
-            .require_name_value()
-            .and_then(|doc| syn::parse2::<syn::LitStr>(doc.value.to_token_stream()));
-        let Ok(mut text) = text.map(|text| text.value()) else { return quote!(#attr) };
+        let Some(mut text) = doc_line(attr) else { return quote!(#attr) };
         for binding in &copy.0 {
             let axis = &binding.axis.name;
             for column in binding.member.column_names() {

@@ -9,7 +9,7 @@ use super::copy::{Axis, Copy};
 use crate::set::{Member, Value};
 use crate::tokens::{compact, mentions};
 
-const DTYPES: [&str; 11] =
+pub(super) const DTYPES: [&str; 11] =
     ["bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64"];
 
 /// A type whose element is chosen at run time.

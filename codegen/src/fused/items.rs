@@ -192,7 +192,7 @@ impl Plan {
         {
             errors.push(Error::new(
                 keyword.span(),
-                "only a fused function can dispatch; remove `dispatch`",
+                format!("only a fused function can dispatch; remove `{keyword}`"),
             ));
         }
         let Some(template) = self.name.take() else { return };
@@ -255,8 +255,8 @@ impl Plan {
             output.extend(args.labels_copies.then(|| super::explain::label(&copy)));
             output.extend(allowed_lints(substitution.has_pruned).into_iter().chain(code));
         }
-        if let (Item::Fn(function), Some(_)) = (&self.item, &self.dispatch) {
-            output.extend(dispatch::dispatcher(function, &targets, args, errors));
+        if let (Item::Fn(function), Some(keyword)) = (&self.item, &self.dispatch) {
+            output.extend(dispatch::dispatcher(function, &targets, keyword, args, errors));
         }
         output
     }

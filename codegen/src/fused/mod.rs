@@ -12,6 +12,7 @@ mod erase;
 mod explain;
 mod items;
 mod prune;
+mod python;
 mod scope;
 mod stamp;
 mod substitute;

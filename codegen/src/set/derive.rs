@@ -77,10 +77,7 @@ pub fn derive_fused(input: TokenStream, place: &str) -> TokenStream {
         return Error::new(proc_macro2::Span::call_site(), message).into_compile_error();
     };
     let mut errors = Errors::default();
-    let mut runtime = Runtime::default();
-    for attr in item.attrs.iter().filter(|attr| attr.path().is_ident("punchcut")) {
-        runtime = errors.keep(attr.parse_args_with(Runtime::parse)).unwrap_or(runtime);
-    }
+    let runtime = Runtime::of_derive(&item.attrs, &mut errors);
     // The sound variants still make a set, so that its users report nothing more.
     item.variants = item
         .variants

@@ -3,7 +3,7 @@
 //! With `e = exp(raw - max)`, a row's total is `1 + rest`, where `rest` leaves out one largest
 //! class. `ln_1p(rest)` and `rest / (1 + rest)` then stay accurate when that class is almost certain.
 
-use punchcut::loss::{Block, Outputs};
+use punchcut::loss::Block;
 use punchcut::prelude::*;
 use punchcut::simd::{Float, Lanes, Simd, Vector, dispatch};
 
@@ -24,12 +24,7 @@ pub(super) struct Rows<'a, T> {
 
 #[fused(F in Real)]
 pub(super) fn evaluate(Block { y, raw, weights, outputs }: Block<'_, F>, has_target: bool) {
-    let (value, gradient, hessian) = match outputs {
-        Outputs::Value(value) => (Some(value), None, None),
-        Outputs::Gradient(gradient) => (None, Some(gradient), None),
-        Outputs::ValueGradient(value, gradient) => (Some(value), Some(gradient), None),
-        Outputs::GradientHessian(gradient, hessian) => (None, Some(gradient), Some(hessian)),
-    };
+    let (value, gradient, hessian) = outputs.into_parts();
     let classes = raw.len().checked_div(y.len()).unwrap_or(2);
     let fit =
         |slices: [Option<&[F]>; 2], len| slices.iter().flatten().all(|slice| slice.len() == len);

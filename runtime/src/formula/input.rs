@@ -33,6 +33,13 @@ impl<'a> Input<'a> {
         Self { values, borrow: PhantomData }
     }
 
+    /// # Safety
+    /// The elements stay alive and unchanged for `'a`.
+    #[cfg(feature = "python")]
+    pub(crate) unsafe fn from_layout(layout: Layout) -> Self {
+        Self::new(Values::Array(layout))
+    }
+
     /// Takes a view whose dtype and rank are known only at run time.
     ///
     /// # Errors

@@ -39,6 +39,13 @@ impl<'a> Output<'a> {
         Self::new(Values::Discarded(shape))
     }
 
+    /// # Safety
+    /// The elements are distinct floats, which nothing else reads or writes for `'a`.
+    #[cfg(feature = "python")]
+    pub(crate) unsafe fn from_layout(layout: Layout) -> Self {
+        Self::new(Values::Array(layout))
+    }
+
     /// Takes a view whose dtype and rank are known only at run time.
     ///
     /// # Errors

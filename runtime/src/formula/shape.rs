@@ -56,7 +56,7 @@ impl Shape {
         )
     }
 
-    pub(super) fn wrong_rank(name: &str, axes: &[usize]) -> Error {
+    pub(crate) fn wrong_rank(name: &str, axes: &[usize]) -> Error {
         Error::argument(name, format_args!("{}-dimensional", axes.len()), "1 or 2 dimensions")
     }
 }

@@ -30,6 +30,22 @@ pub enum Outputs<'a, T> {
     GradientHessian(&'a mut [T], &'a mut [T]),
 }
 
+/// An output, if it is asked for.
+type Part<'a, T> = Option<&'a mut [T]>;
+
+impl<'a, T> Outputs<'a, T> {
+    /// The value, the gradient and the hessian.
+    #[inline]
+    pub fn into_parts(self) -> (Part<'a, T>, Part<'a, T>, Part<'a, T>) {
+        match self {
+            Self::Value(value) => (Some(value), None, None),
+            Self::Gradient(gradient) => (None, Some(gradient), None),
+            Self::ValueGradient(value, gradient) => (Some(value), Some(gradient), None),
+            Self::GradientHessian(gradient, hessian) => (None, Some(gradient), Some(hessian)),
+        }
+    }
+}
+
 /// `f32` or `f64`, for code that calls a loss and is generic over the dtype.
 pub trait BlockFloat: Float {
     /// [`Loss::evaluate_f32`] or [`Loss::evaluate_f64`].

@@ -11,6 +11,10 @@ use crate::simd::Lanes;
 pub trait ScalarLoss: Loss + Copy + 'static {
     /// The name of its formula.
     const NAME: &'static str;
+    /// The name of its struct.
+    const TYPE_NAME: &'static str;
+    /// Its doc comment.
+    const DOC: &'static str;
     /// The names of its parameters.
     const PARAMETERS: &'static [&'static str];
     #[doc(hidden)]

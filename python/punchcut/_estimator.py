@@ -1,0 +1,161 @@
+"""What all estimators share: input checks, threads, progress, pickling and saving."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from . import _native, _note
+
+
+@dataclass(frozen=True)
+class Control:
+    """How one native call is to run."""
+
+    threads: int | None
+    report: Callable[[int, int], None] = lambda done, total: None
+
+
+class Estimator(BaseEstimator):
+    """An estimator whose fitted state is one native model, `_model`, and plain attributes."""
+
+    #: The native class: `_model_type(bytes)` loads what `_model.to_bytes()` stored.
+    _model_type: ClassVar[Any]
+    #: The sparse formats that the model reads, the preferred one first.
+    _sparse_formats: ClassVar[tuple[str, ...]] = ()
+    #: scikit-learn's parameters that have only this one supported value here.
+    _fixed_parameters: ClassVar[Mapping[str, Any]] = {}
+
+    _model: Any
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = bool(self._sparse_formats)
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def _check_samples(self, X: Any, *, reset: bool) -> Any:
+        """`X` as floats, copied only if it must be. The native model checks that it is finite."""
+        if not reset:
+            check_is_fitted(self)
+            # The general checks take longer than predicting a few rows does.
+            if (
+                type(X) is np.ndarray
+                and X.dtype in (np.float32, np.float64)
+                and X.shape[1:] == (self.n_features_in_,)
+                and len(X) > 0
+                and not hasattr(self, "feature_names_in_")
+            ):
+                return X
+        X = validate_data(
+            self,
+            X,
+            reset=reset,
+            accept_sparse=self._sparse_formats or False,
+            dtype=[np.float64, np.float32],
+            ensure_all_finite=False,
+        )
+        if sparse.issparse(X) and not X.has_canonical_format:
+            X = X.copy()
+            X.sum_duplicates()
+        return X
+
+    def _control(self) -> Control:
+        """For a prediction, or any other call that ends soon."""
+        return Control(_thread_count(getattr(self, "n_jobs", None)))
+
+    @contextmanager
+    def _fitting(self, unit: str = "step") -> Iterator[Control]:
+        """For a fit: refuses what is not supported, and shows a progress bar if `verbose`."""
+        for name, supported in self._fixed_parameters.items():
+            value = getattr(self, name)
+            if value is not supported and not (np.isscalar(value) and value == supported):
+                raise ValueError(f"`{name}` is {value!r}, but punchcut supports only {supported!r}")
+        if not getattr(self, "verbose", False):
+            yield self._control()
+            return
+        from tqdm.auto import tqdm
+
+        with tqdm(desc=type(self).__name__, unit=unit) as bar:
+
+            def report(done: int, total: int) -> None:
+                bar.total = total or None
+                bar.update(done - bar.n)
+
+            yield Control(self._control().threads, report)
+
+    def _seed(self) -> int:
+        """A seed drawn from `random_state`."""
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        state.pop("_sklearn_version", None)
+        if "_model" in state:
+            state["_model"] = self._model.to_bytes()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if "_model" in state:
+            self._model = self._model_type(state["_model"])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the fitted estimator in punchcut's model format, which Rust reads too."""
+        check_is_fitted(self)
+        state = self.__getstate__()
+        model = state.pop("_model")
+        _native.save_with_note(path, model, _note.dumps(type(self).__name__, state))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Reads what `save` wrote. Unlike a pickle, the file cannot run code."""
+        stored = Path(path).read_bytes()
+        estimator = cls.__new__(cls)
+        state = _note.loads(cls.__name__, _native.read_note(stored))
+        estimator.__setstate__({**state, "_model": stored})
+        return estimator
+
+
+def _thread_count(n_jobs: Any) -> int | None:
+    """None and -1 mean all threads, -2 all but one, and so on."""
+    if n_jobs is None or n_jobs == -1:
+        return None
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"`n_jobs` is {n_jobs!r}, but expected None or an integer other than 0")
+    count = int(n_jobs)
+    return count if count > 0 else max(1, _native.get_num_threads() + 1 + count)
+
+
+def check_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
+    """One contiguous float64 a row, or None. The native model checks their values."""
+    if sample_weight is None:
+        return None
+    if np.isscalar(sample_weight):
+        return np.full(rows, sample_weight, dtype=np.float64)
+    weights: NDArray[np.float64] = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, order="C", input_name="sample_weight"
+    )
+    if weights.shape != (rows,):
+        raise ValueError(f"`sample_weight` is of shape {weights.shape}, but expected ({rows},)")
+    return weights
+
+
+def encode_classes(y: Any) -> tuple[NDArray[Any], NDArray[np.uint32]]:
+    """The sorted classes of a checked 1-D `y`, and the index of each row's."""
+    check_classification_targets(y)
+    classes = np.unique(y)
+    return classes, np.searchsorted(classes, y).astype(np.uint32)

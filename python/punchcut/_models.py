@@ -1,0 +1,3 @@
+"""Every public estimator, as `punchcut.<name>`."""
+
+__all__: list[str] = []

@@ -1,0 +1,94 @@
+//! Runs model code for Python: without the GIL, on `n_jobs` threads, open to Ctrl-C.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use punchcut::threads;
+use punchcut_kernels::Error;
+use punchcut_kernels::model::Monitor;
+use pyo3::exceptions::{PyOSError, PyValueError};
+use pyo3::prelude::*;
+
+const POLL: Duration = Duration::from_millis(50);
+
+/// `punchcut._estimator.Control`: how one call is to run.
+#[derive(FromPyObject)]
+pub(crate) struct Control<'py> {
+    threads: Option<usize>,
+    /// Called with the steps done and their total.
+    report: Bound<'py, PyAny>,
+}
+
+/// The exception for `error`.
+pub(crate) fn raise(error: Error) -> PyErr {
+    match error {
+        Error::Input(error) => error.into(),
+        Error::Io { ref source, .. } => {
+            PyOSError::new_err((source.raw_os_error(), error.to_string()))
+        }
+        other => PyValueError::new_err(other.to_string()),
+    }
+}
+
+/// What the fit's threads and Python's tell each other.
+#[derive(Default)]
+struct Shared {
+    done: AtomicUsize,
+    total: AtomicUsize,
+    is_stopped: AtomicBool,
+}
+
+impl Control<'_> {
+    /// Runs work that ends soon, such as a prediction, on the calling thread.
+    pub(crate) fn run<T: Send>(
+        &self,
+        work: impl FnOnce() -> Result<T, Error> + Send,
+    ) -> PyResult<T> {
+        let count = self.threads;
+        self.report.py().detach(|| threads::with_count(count, work)).map_err(raise)
+    }
+
+    /// Runs a fit on another thread, since Python handles signals only on its own.
+    pub(crate) fn fit<T: Send>(
+        &self,
+        work: impl FnOnce(Monitor) -> Result<T, Error> + Send,
+    ) -> PyResult<T> {
+        let (py, count, shared) = (self.report.py(), self.threads, Arc::new(Shared::default()));
+        let seen = Arc::clone(&shared);
+        let monitor = Monitor::new(move |progress| {
+            seen.done.store(progress.done, Relaxed);
+            seen.total.store(progress.total, Relaxed);
+            if seen.is_stopped.load(Relaxed) {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        });
+        std::thread::scope(|scope| {
+            // The sender is dropped when the fit returns or panics.
+            let (running, mut ended) = mpsc::channel::<()>();
+            let worker = scope.spawn(move || {
+                let _running = running;
+                threads::with_count(count, || work(monitor))
+            });
+            let watched = loop {
+                let ended = &mut ended;
+                let is_running = py.detach(move || ended.recv_timeout(POLL))
+                    == Err(mpsc::RecvTimeoutError::Timeout);
+                let polled = py.check_signals().and_then(|()| {
+                    self.report.call1((shared.done.load(Relaxed), shared.total.load(Relaxed)))
+                });
+                if !is_running || polled.is_err() {
+                    break polled;
+                }
+            };
+            shared.is_stopped.store(true, Relaxed);
+            let result = py
+                .detach(|| worker.join())
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            watched.and(result.map_err(raise))
+        })
+    }
+}

@@ -1,0 +1,124 @@
+//! `X` as the kernels' `Matrix`, without a copy.
+
+use ndarray::ArrayView2;
+use punchcut::prelude::*;
+use punchcut::python::Array;
+use punchcut::sets::Floats;
+use punchcut_kernels::model::{Matrix, Missing};
+use pyo3::prelude::*;
+use sprs::CompressedStorage;
+
+use crate::fit::raise;
+
+/// A [`Matrix`] of either dtype. Stamp over it with `#[fused(M in AnyMatrix, dispatch)]`.
+#[derive(Clone, Copy, Fused)]
+pub(crate) enum AnyMatrix<'a> {
+    #[columns(Float = f32)]
+    F32(punchcut_kernels::model::Matrix<'a, f32>),
+    #[columns(Float = f64)]
+    F64(punchcut_kernels::model::Matrix<'a, f64>),
+}
+
+/// A 2-D array, or a SciPy CSR or CSC matrix. Anything but float32 is read as float64.
+pub(crate) struct Samples<'py> {
+    values: Array<'py>,
+    sparse: Option<Structure<'py>>,
+}
+
+struct Structure<'py> {
+    storage: CompressedStorage,
+    shape: (usize, usize),
+    indptr: Array<'py>,
+    indices: Array<'py>,
+}
+
+impl<'py> FromPyObject<'_, 'py> for Samples<'py> {
+    type Error = PyErr;
+
+    fn extract(x: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let floats = |values: Array<'py>| {
+            if values.dtype() == DType::F32 { Ok(values) } else { values.cast(DType::F64) }
+        };
+        if !x.hasattr("indptr")? {
+            return Ok(Self { values: floats(Array::new("X", &x)?)?, sparse: None });
+        }
+        let part = |name| Array::new("X", &x.getattr(name)?)?.contiguous();
+        let storage = match x.getattr("format")?.extract::<String>()?.as_str() {
+            "csr" => CompressedStorage::CSR,
+            "csc" => CompressedStorage::CSC,
+            other => {
+                return Err(punchcut::Error::argument(
+                    "X",
+                    format_args!("in {other} format"),
+                    "csr or csc",
+                )
+                .into());
+            }
+        };
+        let (indptr, indices) = (part("indptr")?, part("indices")?);
+        let index = if [indptr.dtype(), indices.dtype()] == [DType::I32; 2] {
+            DType::I32
+        } else {
+            DType::I64
+        };
+        let sparse = Structure {
+            storage,
+            shape: x.getattr("shape")?.extract()?,
+            indptr: indptr.cast(index)?,
+            indices: indices.cast(index)?,
+        };
+        Ok(Self { values: floats(part("data")?)?, sparse: Some(sparse) })
+    }
+}
+
+impl Samples<'_> {
+    pub(crate) fn matrix(&self) -> PyResult<AnyMatrix<'_>> {
+        Ok(if self.values.dtype() == DType::F32 {
+            self.matrix_f32()?.into()
+        } else {
+            self.matrix_f64()?.into()
+        })
+    }
+
+    #[fused(F in Floats)]
+    fn matrix(&self) -> PyResult<Matrix<'_, F>> {
+        let Some(Structure { storage, shape, indptr, indices }) = &self.sparse else {
+            return Ok(self.values.get::<ArrayView2<'_, F>>()?.into());
+        };
+        let matrix = match indices.dtype() {
+            DType::I32 => Matrix::sparse::<i32>(
+                *storage,
+                *shape,
+                indptr.get()?,
+                indices.get()?,
+                self.values.get()?,
+            ),
+            _ => Matrix::sparse::<i64>(
+                *storage,
+                *shape,
+                indptr.get()?,
+                indices.get()?,
+                self.values.get()?,
+            ),
+        };
+        matrix.map_err(raise)
+    }
+}
+
+#[fused(M in AnyMatrix, dispatch)]
+fn check_finite(x: M, missing: Missing) -> Result<(), punchcut_kernels::Error> {
+    x.check_for_prediction(x.columns(), missing)
+}
+
+/// Raises a ValueError that says where `X` is infinite, or NaN unless `allow_nan`.
+#[pyfunction]
+#[pyo3(signature = (x, /, *, allow_nan=false))]
+fn assert_all_finite(py: Python<'_>, x: Samples<'_>, allow_nan: bool) -> PyResult<()> {
+    let matrix = x.matrix()?;
+    py.detach(|| check_finite(matrix, if allow_nan { Missing::Allowed } else { Missing::Refused }))
+        .map_err(raise)
+}
+
+pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(assert_all_finite, module)?)
+}
