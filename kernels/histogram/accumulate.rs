@@ -14,8 +14,6 @@ pub(super) const STRIDE: usize = 260;
 /// The features of one pass.
 const GROUP: usize = 4;
 const BLOCK: usize = 2048;
-/// How many rows ahead a gather asks for its data.
-const AHEAD: usize = 24;
 
 /// The words of a histogram of `features` features.
 pub(super) fn histogram_len(features: usize, words: usize) -> usize {
@@ -64,37 +62,45 @@ fn add_panel<const WORDS: usize>(
         block.lines.resize(BLOCK.min(rows.len()), Line::default());
         block.records.resize(2 * block.lines.len(), 0);
     }
-    for rows in rows.chunks(BLOCK) {
-        let (first, last) = (rows[0] as usize, rows[rows.len() - 1] as usize);
-        if last - first + 1 == rows.len() {
-            add_block(&lines[first..=last], &records[first..=last], groups);
-            continue;
-        }
-        let (near_lines, near_records) = (&mut block.lines[..], block.records.as_chunks_mut().0);
-        for (index, (line, record)) in
-            near_lines.iter_mut().zip(&mut *near_records).take(rows.len()).enumerate()
-        {
-            if let Some(&later) = rows.get(index + AHEAD) {
-                prefetch(lines.as_ptr().wrapping_add(later as usize));
-                prefetch(records.as_ptr().wrapping_add(later as usize));
+    for (index, near) in rows.chunks(BLOCK).enumerate() {
+        let (first, last) = (near[0] as usize, near[near.len() - 1] as usize);
+        let (near_lines, near_records) = if last - first + 1 == near.len() {
+            (&lines[first..=last], &records[first..=last])
+        } else {
+            let copies = block.lines.iter_mut().zip(block.records.as_chunks_mut().0);
+            for ((line, record), &row) in copies.zip(near) {
+                (*line, *record) = (lines[row as usize], records[row as usize]);
             }
-            (*line, *record) = (lines[rows[index] as usize], records[rows[index] as usize]);
+            (&block.lines[..near.len()], &block.records.as_chunks().0[..near.len()])
+        };
+        // The next block is fetched a little in each pass, behind the arithmetic.
+        let mut later = rows[index * BLOCK + near.len()..].iter().take(BLOCK);
+        let pace = groups.len();
+        for (index, group) in groups.iter_mut().enumerate().take(PANEL / GROUP) {
+            for (near_lines, near_records) in
+                near_lines.chunks(8 * pace).zip(near_records.chunks(8 * pace))
+            {
+                for &row in later.by_ref().take(8) {
+                    prefetch(lines.as_ptr().wrapping_add(row as usize));
+                    prefetch(records.as_ptr().wrapping_add(row as usize));
+                }
+                add_group(near_lines, near_records, index, group);
+            }
         }
-        add_block(&near_lines[..rows.len()], &near_records[..rows.len()], groups);
     }
 }
 
-fn add_block<const WORDS: usize>(
+#[inline(always)]
+fn add_group<const WORDS: usize>(
     lines: &[Line],
     records: &[[i64; WORDS]],
-    groups: &mut [[[[i64; WORDS]; STRIDE]; GROUP]],
+    index: usize,
+    group: &mut [[[i64; WORDS]; STRIDE]; GROUP],
 ) {
-    for (index, group) in groups.iter_mut().enumerate().take(PANEL / GROUP) {
-        for (line, &record) in lines.iter().zip(records) {
-            for (feature, &bin) in group.iter_mut().zip(&line.0.as_chunks::<GROUP>().0[index]) {
-                let sums = &mut feature[usize::from(bin)];
-                *sums = std::array::from_fn(|word| sums[word].wrapping_add(record[word]));
-            }
+    for (line, &record) in lines.iter().zip(records) {
+        for (feature, &bin) in group.iter_mut().zip(&line.0.as_chunks::<GROUP>().0[index]) {
+            let sums = &mut feature[usize::from(bin)];
+            *sums = std::array::from_fn(|word| sums[word].wrapping_add(record[word]));
         }
     }
 }

@@ -4,7 +4,8 @@
 //! is constant it is one word, the gradient above the count. Either adds in one instruction.
 
 use punchcut::prelude::*;
-use punchcut::simd::dispatch;
+use punchcut::simd::fearless_simd::{Bytes, SimdBase};
+use punchcut::simd::{Lanes, Simd, Vector, dispatch};
 
 use crate::model::{Error, ensure};
 use crate::tree::split::{MAX_ROWS, power_above};
@@ -61,6 +62,30 @@ impl Grid {
         let upper = record[WORDS - 1] >> self.count_bits;
         let (gradient, hessian) = if WORDS == 1 { (upper, count) } else { (record[0], upper) };
         [float(gradient), float(hessian), float(count)]
+    }
+
+    /// [`Grid::unpack`] for a vector of records.
+    #[inline(always)]
+    pub(super) fn unpack_vector<S: Simd, const WORDS: usize>(
+        self,
+        simd: S,
+        records: &[[i64; WORDS]],
+    ) -> [Vector<S, f64>; 3] {
+        #[inline(always)]
+        fn float<S: Simd>(simd: S, steps: S::i64s) -> Vector<S, f64> {
+            let bytes = (steps + BIAS.to_bits() as i64).to_bytes();
+            let biased: S::f64s = Bytes::from_bytes(bytes);
+            Vector::<S, f64>(biased) - Vector::splat(simd, BIAS)
+        }
+        let (words, lanes) = (records.as_flattened(), S::i64s::LEN);
+        let front = S::i64s::from_slice(simd, &words[..lanes]);
+        let (first, last) = match WORDS {
+            1 => (front, front),
+            _ => front.deinterleave(S::i64s::from_slice(simd, &words[lanes..2 * lanes])),
+        };
+        let (count, upper) = (last & ((1 << self.count_bits) - 1), last >> self.count_bits);
+        let (gradient, hessian) = if WORDS == 1 { (upper, count) } else { (first, upper) };
+        [float(simd, gradient), float(simd, hessian), float(simd, count)]
     }
 
     pub(super) fn totals(self, record: Record) -> Totals {
@@ -183,8 +208,6 @@ impl Gradients {
 impl Chunk<'_> {
     /// The weighted sums of the sizes of the gradients, and of the hessians.
     fn sizes(self) -> [f64; 2] {
-        use punchcut::simd::{Lanes, Simd, Vector};
-
         #[inline(always)]
         fn size<S: Simd>(simd: S, values: &[f64], weights: &[f64]) -> f64 {
             let lanes = Vector::<S, f64>::LEN;

@@ -11,6 +11,7 @@ use rand::SeedableRng;
 use super::accumulate::{Block, accumulate, combine, histogram_len};
 use super::gradients::Record;
 use super::matrix::PANEL;
+use super::partition::Partition;
 use super::split::{Search, SplitRules};
 use super::{BinnedMatrix, Gradients, Hessians};
 use crate::model::{Error, Monitor, Rng};
@@ -172,19 +173,6 @@ impl<'a> BinnedPlanter<'a> {
     }
 }
 
-/// Divides `rows` stably by the side of their bins, and returns how many go left.
-fn separate(rows: &mut [u32], column: &[u8], sides: &[u8; 256], right: &mut [u32]) -> usize {
-    let (mut lefts, mut rights) = (0, 0);
-    for index in 0..rows.len() {
-        let row = rows[index];
-        let side = usize::from(sides[usize::from(column[row as usize])]);
-        (rows[lefts], right[rights]) = (row, row);
-        (lefts, rights) = (lefts + (side ^ 1), rights + side);
-    }
-    rows[lefts..].copy_from_slice(&right[..rights]);
-    lefts
-}
-
 impl Grower for BinnedPlanter<'_> {
     type Open = Open;
 
@@ -214,20 +202,14 @@ impl Grower for BinnedPlanter<'_> {
 
     fn divide(&mut self, parent: Open, split: &Split, is_final: bool) -> [Open; 2] {
         let Open { ranges, total, mut histogram, left, mut groups } = parent;
-        let x = &self.x.columns;
-        let (column, values) = (x.column(split.feature), x.values(split.feature));
-        let sides = std::array::from_fn(|bin| match split.categories {
-            _ if values[bin].is_nan() => u8::from(!split.missing_go_to_left),
-            Some(set) => (!set[bin / 64] >> (bin % 64) & 1) as u8,
-            None => u8::from(values[bin] > split.threshold),
-        });
+        let partition = Partition::new(self.x, split);
         let right_samples = self.gradients.grid.totals(total).count - split.left_samples;
         let is_left_smaller = split.left_samples <= right_samples;
         let (mut lefts, fewer) = (ranges.clone(), split.left_samples.min(right_samples));
         let counted = if is_final { 0 } else { fewer };
         let smaller = self.gather(&mut lefts, counted, !is_final, &|shard, range| {
             let (rows, end) = (&mut shard.rows[range.clone()], range.end);
-            range.end = range.start + separate(rows, column, &sides, &mut shard.spare);
+            range.end = range.start + partition.apply(rows, &mut shard.spare);
             if is_left_smaller { range.clone() } else { range.end..end }
         });
         if !is_final {

@@ -21,6 +21,7 @@ mod gradients;
 mod grower;
 mod matrix;
 mod node;
+mod partition;
 mod split;
 
 pub use bins::{Bins, BinsParams, MISSING_BIN};

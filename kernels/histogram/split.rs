@@ -1,7 +1,7 @@
 //! The histogram splitter.
 
 use punchcut::prelude::*;
-use punchcut::simd::dispatch;
+use punchcut::simd::{Lanes, Simd, Vector, dispatch};
 
 use super::accumulate::STRIDE;
 use super::gradients::{Grid, Record, widen};
@@ -67,34 +67,49 @@ struct Terms {
     min_count: f64,
     bounds: Bounds,
     direction: f64,
+    is_bounded: bool,
 }
 
 impl Terms {
-    /// How much a cut lowers twice the loss's quadratic model, or 0 if it is not allowed.
+    /// How much each cut lowers twice the loss's quadratic model, or 0 if it is not allowed.
     #[inline(always)]
-    fn score<const IS_BOUNDED: bool>(self, [gradient, hessian, count]: [f64; 3]) -> f64 {
-        let least = |a: f64, b: f64| if a < b { a } else { b };
-        let [all_gradient, all_hessian, all_count] = self.total;
-        let mut is_allowed = (least(count, all_count - count) >= self.min_count)
-            & (least(hessian, all_hessian - hessian) >= self.min_hessian);
-        let other = all_gradient - gradient;
-        let (left, right) = (hessian + self.l2, all_hessian - hessian + self.l2);
+    fn score<S: Simd>(self, [gradient, hessian, count]: [Vector<S, f64>; 3]) -> Vector<S, f64> {
+        let ([all_gradient, all_hessian, all_count], zero) = (self.total, count.constant(0.0));
+        let (other_gradient, other_hessian) =
+            (zero.constant(all_gradient) - gradient, zero.constant(all_hessian) - hessian);
+        let fewer = count.min(zero.constant(all_count) - count);
+        let mut is_allowed = zero.constant(self.min_count).less_equal(fewer)
+            & zero.constant(self.min_hessian).less_equal(hessian.min(other_hessian));
+        let (left, right) =
+            (hessian + zero.constant(self.l2), other_hessian + zero.constant(self.l2));
         let (whole, both) = (all_hessian + self.l2, all_hessian + 2.0 * self.l2);
-        let score = if IS_BOUNDED {
-            let step = |gradient: f64, hessian: f64| self.bounds.clip(-gradient / hessian);
-            let drop =
-                |gradient: f64, hessian: f64, step: f64| -step * (2.0 * gradient + hessian * step);
-            let steps = [step(gradient, left), step(other, right)];
-            is_allowed &= self.direction * (steps[1] - steps[0]) >= 0.0;
-            drop(gradient, left, steps[0]) + drop(other, right, steps[1])
-                - drop(all_gradient, whole, step(all_gradient, whole))
+        let score = if self.is_bounded {
+            let (left_step, left_drop) = self.bounded(gradient, left);
+            let (right_step, right_drop) = self.bounded(other_gradient, right);
+            let rise = zero.constant(self.direction) * (right_step - left_step);
+            is_allowed = is_allowed & zero.less_equal(rise);
+            left_drop + right_drop
+                - self.bounded(zero.constant(all_gradient), zero.constant(whole)).1
         } else {
             // The usual sum of three quotients, rearranged so that nothing cancels.
-            let contrast = gradient * right - other * left;
+            let contrast = gradient * right - other_gradient * left;
             let penalty = all_gradient * all_gradient * self.l2 / (whole * both);
-            contrast * contrast / (left * right * both) - penalty
+            contrast * contrast / (left * right * zero.constant(both)) - zero.constant(penalty)
         };
-        if is_allowed & (score > 0.0) { score } else { 0.0 }
+        Vector::select(is_allowed, score, zero)
+    }
+
+    /// A leaf's step within the bounds, and what it gains.
+    #[inline(always)]
+    fn bounded<S: Simd>(
+        self,
+        gradient: Vector<S, f64>,
+        hessian: Vector<S, f64>,
+    ) -> (Vector<S, f64>, Vector<S, f64>) {
+        let (lower, upper) =
+            (hessian.constant(self.bounds.lower), hessian.constant(self.bounds.upper));
+        let step = (-gradient / hessian).max(lower).min(upper);
+        (step, -step * (gradient + gradient + hessian * step))
     }
 }
 
@@ -102,8 +117,7 @@ impl Terms {
 #[repr(align(64))]
 struct Scan<const WORDS: usize> {
     lefts: [[i64; WORDS]; 256],
-    /// As bits, which order non-negative floats and let the maximum be vectorised.
-    scores: [i64; 256],
+    scores: [f64; 256],
 }
 
 impl<const WORDS: usize> Scan<WORDS> {
@@ -116,36 +130,36 @@ impl<const WORDS: usize> Scan<WORDS> {
         records: &[[i64; WORDS]],
         floor: f64,
     ) -> Option<(usize, f64)> {
-        let top = dispatch!(_simd => {
-            let mut sum = start;
-            for (left, record) in self.lefts.iter_mut().zip(records) {
-                sum = std::array::from_fn(|word| sum[word].wrapping_add(record[word]));
-                *left = sum;
-            }
-            // Whole vectors spare the loop a scalar tail; a repeated cut never wins.
-            let len = records.len().next_multiple_of(16);
-            self.lefts[records.len()..len].fill(sum);
-            if terms.direction == 0.0 && terms.bounds == Bounds::NONE {
-                self.score::<false>(terms, len)
-            } else {
-                self.score::<true>(terms, len)
-            }
-        });
-        let score = Some(f64::from_bits(top as u64)).filter(|&score| score > floor)?;
-        Some((self.scores.iter().position(|&bits| bits == top)?, score))
+        let top = dispatch!(simd => self.score(simd, terms, start, records));
+        let index = (top > floor).then(|| self.scores.iter().position(|&score| score == top))??;
+        Some((index, top))
     }
 
     #[inline(always)]
-    fn score<const IS_BOUNDED: bool>(&mut self, terms: Terms, len: usize) -> i64 {
-        let mut tops = [0; 8];
-        let scores = self.scores[..len].as_chunks_mut::<8>().0;
-        for (score, &left) in scores.as_flattened_mut().iter_mut().zip(&self.lefts[..len]) {
-            *score = terms.score::<IS_BOUNDED>(terms.grid.unpack(left)).to_bits() as i64;
+    fn score<S: Simd>(
+        &mut self,
+        simd: S,
+        terms: Terms,
+        mut sum: [i64; WORDS],
+        records: &[[i64; WORDS]],
+    ) -> f64 {
+        for (left, record) in self.lefts.iter_mut().zip(records) {
+            sum = std::array::from_fn(|word| sum[word].wrapping_add(record[word]));
+            *left = sum;
         }
-        for scores in scores {
-            tops = std::array::from_fn(|lane| scores[lane].max(tops[lane]));
+        // The last cut is repeated to fill a vector; a repeat never wins.
+        let lanes = Vector::<S, f64>::LEN;
+        let len = records.len().next_multiple_of(lanes);
+        self.lefts[records.len()..len].fill(sum);
+        let mut top = Vector::splat(simd, 0.0);
+        for (lefts, scores) in
+            self.lefts[..len].chunks_exact(lanes).zip(self.scores.chunks_exact_mut(lanes))
+        {
+            let score = terms.score(terms.grid.unpack_vector(simd, lefts));
+            score.store(scores);
+            top = top.max(score);
         }
-        tops.into_iter().max().unwrap_or(0)
+        top.reduce_max()
     }
 }
 
@@ -154,7 +168,7 @@ impl Search<'_> {
     pub(super) fn best(&self, histogram: &[i64], features: &[u32]) -> Option<Found> {
         const SHARE: usize = 32;
         let found =
-            prange(features.par_chunks(SHARE)).cost(400.0 * SHARE as f64).map(
+            prange(features.par_chunks(SHARE)).cost(250.0 * SHARE as f64).map(
                 |features| match self.grid.words {
                     1 => self.best_of::<1>(histogram, features),
                     _ => self.best_of::<2>(histogram, features),
@@ -181,12 +195,14 @@ impl Search<'_> {
                 upper: in_steps(self.bounds.upper),
             },
             direction: 0.0,
+            is_bounded: false,
         };
-        let mut scan = Scan { lefts: [[0; WORDS]; 256], scores: [0; 256] };
+        let mut scan = Scan { lefts: [[0; WORDS]; 256], scores: [0.0; 256] };
         let mut best: Option<Found> = None;
         for feature in features.iter().map(|&feature| feature as usize) {
             let records = &histogram.as_chunks::<WORDS>().0[feature * STRIDE..][..256];
             terms.direction = self.monotonic.get(feature).map_or(0.0, |&sign| sign.into());
+            terms.is_bounded = terms.direction != 0.0 || self.bounds != Bounds::NONE;
             let floor = best.map_or(0.0, |(split, _)| split.gain);
             let found = match self.bins.categories(feature) {
                 Some(known) => self.categorical(&mut scan, terms, records, known.len(), floor),
