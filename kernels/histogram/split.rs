@@ -87,7 +87,7 @@ impl Terms {
             let (left_step, left_drop) = self.bounded(gradient, left);
             let (right_step, right_drop) = self.bounded(other_gradient, right);
             let rise = zero.constant(self.direction) * (right_step - left_step);
-            is_allowed = is_allowed & zero.less_equal(rise);
+            is_allowed &= zero.less_equal(rise);
             left_drop + right_drop
                 - self.bounded(zero.constant(all_gradient), zero.constant(whole)).1
         } else {

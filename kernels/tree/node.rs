@@ -12,7 +12,7 @@ use super::stored::StoredTree;
 pub type CategorySet = [u64; 4];
 
 /// A packed record. The fields that scikit-learn has too carry its names.
-#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, punchcut::Record)]
 #[repr(C)]
 pub struct Node {
     /// The index of the left child, or -1 in a leaf.

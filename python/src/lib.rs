@@ -4,6 +4,7 @@ mod fit;
 mod loss;
 mod matrix;
 mod saved;
+mod trees;
 
 use pyo3::prelude::*;
 
@@ -41,5 +42,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     loss::register(module)?;
     matrix::register(module)?;
     saved::register(module)?;
+    trees::register(module)?;
     Ok(())
 }
