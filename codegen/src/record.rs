@@ -33,6 +33,7 @@ pub fn derive_record(input: TokenStream) -> TokenStream {
     let errors = errors.into_tokens();
     quote! {
         #errors
+        #[allow(clippy::identity_op)]
         const _: () = #has_no_padding;
         #[automatically_derived]
         unsafe impl #private::Record for #name {
