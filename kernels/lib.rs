@@ -16,3 +16,18 @@ pub mod weight_vector;
 
 #[cfg(feature = "model")]
 pub use model::Error;
+
+/// The examples of the manual, as tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/fused.md")]
+    struct Fused;
+    #[doc = include_str!("../docs/formulas.md")]
+    struct Formulas;
+    #[doc = include_str!("../docs/losses.md")]
+    struct Losses;
+    #[doc = include_str!("../docs/prange.md")]
+    struct Prange;
+}

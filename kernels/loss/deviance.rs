@@ -33,7 +33,7 @@ pub fn half_tweedie(y: f64, raw: f64, power: f64) -> f64 {
         let larger = (rate * raw).exp();
         gradient!((u - v) * larger);
         hessian!((a * u - b * v) * larger);
-        (u * a.recip() - v * b.recip()) * larger
+        (b * u - a * v) * (a * b).recip() * larger
     }
 }
 
@@ -48,8 +48,8 @@ pub fn half_tweedie_identity(y: f64, raw: f64, power: f64) -> f64 {
     if power == 0.0 {
         0.5 * d * d
     } else if power == 1.0 {
-        gradient!(d * inverse);
-        hessian!(y * inverse * inverse);
+        gradient!(d / raw);
+        hessian!(y / raw / raw);
         y * log_ratio + d
     } else if power == 2.0 {
         gradient!(d * inverse * inverse);
@@ -61,6 +61,8 @@ pub fn half_tweedie_identity(y: f64, raw: f64, power: f64) -> f64 {
         let y_to_a = if y > 0.0 { (a * positive_y.ln()).exp() } else { 0.0 };
         gradient!(d * inverse * raw_to_b);
         hessian!((b + power * y * inverse) * (-power * raw.ln()).exp());
-        y_to_a * (a * b).recip() + (raw * a.recip() - y * b.recip()) * raw_to_b
+        let value = y_to_a * (a * b).recip() + (raw * a.recip() - y * b.recip()) * raw_to_b;
+        // Large terms would leave their rounding errors in a perfect prediction.
+        if d == 0.0 { 0.0 } else { value }
     }
 }

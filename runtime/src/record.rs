@@ -36,30 +36,29 @@ pub struct Field {
 }
 
 /// A type that a field can have.
+///
+/// # Safety
+/// It is numbers only, as its [`Field`] says.
 #[diagnostic::on_unimplemented(
     message = "a `Record` cannot hold `{Self}`",
     label = "use `bool`, a number of fixed size, or an array of those"
 )]
-pub trait FieldType: sealed::Sealed {
+pub unsafe trait FieldType {
     /// The description of a field of this type.
     fn field(name: &'static str, offset: usize) -> Field;
 }
 
-mod sealed {
-    pub trait Sealed {}
-    impl<T: crate::Element> Sealed for T {}
-    impl<T: Sealed, const N: usize> Sealed for [T; N] {}
-}
-
+// SAFETY: it is one number.
 #[diagnostic::do_not_recommend]
-impl<T: Element> FieldType for T {
+unsafe impl<T: Element> FieldType for T {
     fn field(name: &'static str, offset: usize) -> Field {
         Field { name, dtype: T::DTYPE, shape: Vec::new(), offset }
     }
 }
 
+// SAFETY: an array has no padding.
 #[diagnostic::do_not_recommend]
-impl<T: FieldType, const N: usize> FieldType for [T; N] {
+unsafe impl<T: FieldType, const N: usize> FieldType for [T; N] {
     fn field(name: &'static str, offset: usize) -> Field {
         let mut field = T::field(name, offset);
         field.shape.insert(0, N);

@@ -289,7 +289,7 @@ fn allowed_lints(has_pruned: bool) -> TokenStream {
     quote! {
         #[allow(
             #pruned
-            unused_parens, trivial_numeric_casts, clippy::unnecessary_cast, clippy::useless_conversion,
+            dead_code, unused_parens, trivial_numeric_casts, clippy::unnecessary_cast, clippy::useless_conversion,
             clippy::cast_lossless, clippy::cast_possible_truncation, clippy::cast_possible_wrap,
             clippy::cast_precision_loss, clippy::cast_sign_loss, clippy::excessive_precision,
             clippy::unnecessary_fallible_conversions, clippy::use_self
