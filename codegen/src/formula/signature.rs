@@ -103,7 +103,7 @@ impl Formula {
                 #statements
             },
         );
-        quote!(#(#attrs)* #[allow(dead_code, unreachable_pub)] #vis #sig #body)
+        quote!(#(#attrs)* #[allow(dead_code, unreachable_pub, clippy::manual_range_contains, clippy::float_cmp)] #vis #sig #body)
     }
 }
 

@@ -285,6 +285,7 @@ fn allowed_lints(has_pruned: bool) -> TokenStream {
         unreachable_code, unused_braces, unused_variables, unused_mut, unused_assignments,
         clippy::needless_return, clippy::needless_else, clippy::let_and_return, clippy::semicolon_if_nothing_returned,
         clippy::nonminimal_bool, clippy::overly_complex_bool_expr, clippy::collapsible_else_if,
+        clippy::suspicious_else_formatting,
     });
     quote! {
         #[allow(
@@ -292,7 +293,7 @@ fn allowed_lints(has_pruned: bool) -> TokenStream {
             dead_code, unused_parens, trivial_numeric_casts, clippy::unnecessary_cast, clippy::useless_conversion,
             clippy::cast_lossless, clippy::cast_possible_truncation, clippy::cast_possible_wrap,
             clippy::cast_precision_loss, clippy::cast_sign_loss, clippy::excessive_precision,
-            clippy::unnecessary_fallible_conversions, clippy::use_self
+            clippy::unnecessary_fallible_conversions, clippy::use_self, clippy::identity_op, clippy::erasing_op
         )]
     }
 }

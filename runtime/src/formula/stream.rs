@@ -15,6 +15,9 @@ const MEMORY_NANOS: f64 = 0.3;
 pub(crate) type Kernel<'k, T, const I: usize, const O: usize> =
     dyn Fn([&[T]; I], [&mut [T]; O]) -> f64 + Sync + 'k;
 
+/// The inputs and outputs of one block.
+type Slices<'a, T, const I: usize, const O: usize> = ([&'a [T]; I], [&'a mut [T]; O]);
+
 /// The arrays of one call, with the same number of rows.
 pub(crate) struct Arrays<'a, const I: usize, const O: usize> {
     pub(crate) rows: usize,
@@ -46,7 +49,7 @@ impl<const I: usize, const O: usize> Arrays<'_, I, O> {
 
     /// The arrays as slices, if none needs converting.
     #[inline(always)]
-    pub(crate) fn direct<T: Float>(&mut self) -> Option<([&[T]; I], [&mut [T]; O])> {
+    pub(crate) fn direct<T: Float>(&mut self) -> Option<Slices<'_, T, I, O>> {
         let (mut inputs, mut outputs) = ([&[][..]; I], std::array::from_fn(|_| &mut [][..]));
         for (slice, input) in inputs.iter_mut().zip(&self.inputs) {
             *slice = input.direct()?;

@@ -218,13 +218,13 @@ impl Loss for Foreign {
 
     fn parameters(&self) -> Vec<(&'static str, f64)> {
         let (mut name, mut value) = (Text::new(""), 0.0);
-        // SAFETY: the table is alive.
-        (0..)
-            .map_while(|index| {
-                unsafe { (self.table.parameter)(self.table.state, index, &mut name, &mut value) }
-                    .then(|| (name.get(), value))
-            })
-            .collect()
+        let read = |index| {
+            // SAFETY: the table is alive.
+            let exists =
+                unsafe { (self.table.parameter)(self.table.state, index, &mut name, &mut value) };
+            exists.then(|| (name.get(), value))
+        };
+        (0..).map_while(read).collect()
     }
 
     fn find_bad_target(&self, y: &[f64]) -> Option<(usize, &'static str)> {

@@ -41,7 +41,7 @@ fn macro_bodies_attributes_and_format_strings_are_substituted() {
     extern "C" fn size() -> usize {
         let values = vec![F::default(); 2];
         assert!(size_of::<F>() * 8 == F::bits, "{F} is odd");
-        size_of_val(&values[..])
+        values.capacity() * size_of::<F>()
     }
     #[fused(F in Real)]
     fn text() -> [String; 3] {
