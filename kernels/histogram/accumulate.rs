@@ -90,6 +90,7 @@ fn add_panel<const WORDS: usize>(
     }
 }
 
+/// Reads the bins of four rows before it writes any, so that no load waits behind a store.
 #[inline(always)]
 fn add_group<const WORDS: usize>(
     lines: &[Line],
@@ -97,11 +98,23 @@ fn add_group<const WORDS: usize>(
     index: usize,
     group: &mut [[[i64; WORDS]; STRIDE]; GROUP],
 ) {
-    for (line, &record) in lines.iter().zip(records) {
-        for (feature, &bin) in group.iter_mut().zip(&line.0.as_chunks::<GROUP>().0[index]) {
-            let sums = &mut feature[usize::from(bin)];
+    let bins = |line: &Line| u32::from_le_bytes(line.0.as_chunks::<GROUP>().0[index]);
+    let mut add = |bins: u32, record: [i64; WORDS]| {
+        for (at, feature) in group.iter_mut().enumerate() {
+            let sums = &mut feature[usize::from((bins >> (8 * at)) as u8)];
             *sums = std::array::from_fn(|word| sums[word].wrapping_add(record[word]));
         }
+    };
+    let ((lines, last_lines), (records, last_records)) =
+        (lines.as_chunks::<4>(), records.as_chunks::<4>());
+    for (lines, records) in lines.iter().zip(records) {
+        let words = [bins(&lines[0]), bins(&lines[1]), bins(&lines[2]), bins(&lines[3])];
+        for (word, &record) in words.into_iter().zip(records) {
+            add(word, record);
+        }
+    }
+    for (line, &record) in last_lines.iter().zip(last_records) {
+        add(bins(line), record);
     }
 }
 

@@ -182,7 +182,7 @@ impl Grower for BinnedPlanter<'_> {
         Summary { samples: totals.count, weight: totals.hessian, impurity: 0.0, is_pure: false }
     }
 
-    fn search(&mut self, open: &mut Open, bounds: Bounds) -> Option<Split> {
+    fn search(&mut self, open: &mut Open, _: f64, bounds: Bounds) -> Option<Split> {
         let limits = self.limits;
         let mut features: Vec<u32> =
             open.groups.iter().flat_map(|&group| &self.groups[group]).copied().collect();

@@ -1,7 +1,7 @@
 //! Divides a node's rows by the bins of one feature.
 
 use punchcut::simd::fearless_simd::SimdBase;
-use punchcut::simd::{Simd, SimdMask, dispatch};
+use punchcut::simd::{Simd, SimdMask, dispatch, prefetch};
 
 use super::BinnedMatrix;
 use crate::tree::Split;
@@ -37,7 +37,12 @@ impl<'a> Partition<'a> {
     fn separate<S: Simd>(&self, simd: S, rows: &mut [u32], right: &mut [u32]) -> usize {
         const BATCH: usize = 256;
         let (lanes, mut sides, mut lefts, mut rights) = (S::u32s::LEN, [0; BATCH], 0, 0);
+        // About one row for each cache line of the column.
+        let stride = (32 * rows.len() / self.column.len()).max(1);
         for start in (0..rows.len()).step_by(BATCH) {
+            for &row in rows.iter().skip(start + 2 * BATCH).take(BATCH).step_by(stride) {
+                prefetch(self.column.as_ptr().wrapping_add(row as usize));
+            }
             let len = BATCH.min(rows.len() - start);
             for (side, &row) in sides.iter_mut().zip(&rows[start..]) {
                 *side = self.sides[usize::from(self.column[row as usize])];

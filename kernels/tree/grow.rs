@@ -86,7 +86,7 @@ pub(crate) trait Grower {
     type Open;
 
     fn describe(&mut self, open: &Self::Open, value: &mut [f64]) -> Summary;
-    fn search(&mut self, open: &mut Self::Open, bounds: Bounds) -> Option<Split>;
+    fn search(&mut self, open: &mut Self::Open, weight: f64, bounds: Bounds) -> Option<Split>;
     /// If `is_final`, neither child will be searched.
     fn divide(&mut self, open: Self::Open, split: &Split, is_final: bool) -> [Self::Open; 2];
     /// `open` stays a leaf.
@@ -195,7 +195,8 @@ impl<G: Grower> Growth<'_, G> {
         let (limits, nodes) = (self.limits, &self.tree.nodes);
         let least_gain = limits.min_impurity_decrease * nodes[0].weighted_n_node_samples;
         let may_split = !ends && nodes[node].n_node_samples as usize >= limits.min_samples_split;
-        let found = may_split.then(|| self.grower.search(&mut open, bounds)).flatten();
+        let weight = nodes[node].weighted_n_node_samples;
+        let found = may_split.then(|| self.grower.search(&mut open, weight, bounds)).flatten();
         match found.filter(|split| split.gain >= least_gain) {
             Some(split) => {
                 let rank = if limits.max_leaves.is_some() { split.gain } else { node as f64 };

@@ -4,17 +4,17 @@ mod samples;
 mod sweep;
 mod walk;
 
-use ndarray::Array2;
+use ndarray::{Array2, aview1};
 use punchcut::prelude::*;
 use punchcut::simd::{Float, dispatch};
-use punchcut::threads;
+use punchcut::{Unchecked, threads};
 
 pub(crate) use samples::{Categories, Samples, SparseRows};
 use sweep::{Sweep, TILE};
 pub(crate) use walk::{Routes, Walker};
 
 use super::Tree;
-use crate::model::{Error, Matrix, Missing};
+use crate::model::{Error, Matrix, Missing, assert_all_finite};
 
 /// A block has about this many values, which leaves room for a tree in the second-level cache.
 const BLOCK_VALUES: usize = 1 << 16;
@@ -61,6 +61,12 @@ impl<'a, 'c, F: Float> Predictor<'a, 'c, F> {
                 (1, 1) => sums.iter_mut().zip(leaves).for_each(|(sum, &leaf)| {
                     *sum += values[leaf as usize];
                 }),
+                (2, _) => {
+                    sums.as_chunks_mut::<2>().0.iter_mut().zip(leaves).for_each(|(sums, &leaf)| {
+                        let [first, second] = values.as_chunks().0[leaf as usize];
+                        *sums = [sums[0] + first, sums[1] + second];
+                    })
+                }
                 (1, _) => sums.chunks_exact_mut(columns).zip(leaves).for_each(|(sums, &leaf)| {
                     sums[first] += values[leaf as usize];
                 }),
@@ -101,11 +107,9 @@ impl<'a, 'c, F: Float> Predictor<'a, 'c, F> {
                 let (start, rows) = (block * block_rows, outputs.len() / columns);
                 self.samples.with_block(start..start + rows, self.categories, buffer, |x| {
                     let Some(sweeps) = &sweeps else {
-                        for (index, tree) in trees.iter().enumerate() {
-                            let value = |row, feature| x[row * features + feature];
-                            let leaves = walker.leaves(tree, rows, |row, at| value(row, at).into());
-                            visit(index, leaves, outputs);
-                        }
+                        walk(trees, (x, features), walker, &mut |index, leaves| {
+                            visit(index, leaves, outputs)
+                        });
                         return;
                     };
                     tile.resize(features, [F::from_f64(0.0); TILE]);
@@ -127,6 +131,32 @@ impl<'a, 'c, F: Float> Predictor<'a, 'c, F> {
         let mut is_used = vec![false; self.features];
         trees.iter().flat_map(|tree| tree.features()).for_each(|feature| is_used[feature] = true);
         Some(Sweeps { trees, used: (0..self.features).filter(|&at| is_used[at]).collect() })
+    }
+}
+
+/// Walks a block of rows, each of `features` values, down each of `trees`.
+fn walk<F: Float>(
+    trees: &[Tree],
+    (x, features): (&[F], usize),
+    walker: &mut Walker,
+    visit: &mut dyn FnMut(usize, &[u32]),
+) {
+    let rows = x.len() / features;
+    // Looking for NaN pays only where rows are read many times over.
+    let is_complete =
+        features <= 8 * trees.len() && assert_all_finite("x", aview1(x), Missing::Refused).is_ok();
+    for (index, tree) in trees.iter().enumerate() {
+        assert_eq!(tree.n_features(), features);
+        // SAFETY: a walker asks for rows below `rows`, and for the tree's features.
+        let value = move |row: usize, feature: usize| -> f64 {
+            unsafe { *x.at(row * features + feature) }.into()
+        };
+        let leaves = if is_complete {
+            walker.leaves_of_complete(tree, rows, value)
+        } else {
+            walker.leaves(tree, rows, value)
+        };
+        visit(index, leaves);
     }
 }
 

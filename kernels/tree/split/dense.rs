@@ -2,13 +2,17 @@
 
 use ndarray::ArrayView2;
 use punchcut::prelude::*;
-use punchcut::simd::{Float, dispatch};
+use punchcut::simd::fearless_simd::SimdBase;
+use punchcut::simd::{Float, Lanes, Simd, SimdMask, Vector, dispatch};
 
 use super::partitioner::{Column, Division, Gather, NodeRows, Partitioner, Pick, Span};
 use super::partitioner::{between, drawn_threshold, side};
 use super::presorted::Presorted;
-use super::sort::{Entry, extremes, position};
+use super::sort::{Entry, SLACK, extremes, position};
 use crate::tree::Split;
+
+/// A node is small if `x` has this many times its rows.
+const SMALL_SHARE: usize = 32;
 
 enum Storage<F> {
     /// The entries of each feature, in order.
@@ -53,8 +57,14 @@ impl<'a, F: Float> Dense<'a, F> {
         self.x[(row, feature)].into()
     }
 
-    fn values<'v>(&self, all: &'v [F], feature: usize) -> &'v [F] {
-        &all[feature * self.x.nrows()..][..self.x.nrows()]
+    /// The values of `feature` for a node of `rows` rows, and the step from row to row. A small node
+    /// reads `x` itself, where one cache line serves many features, rather than the columns.
+    #[inline]
+    fn values<'v>(&'v self, columns: &'v [F], feature: usize, rows: usize) -> (&'v [F], usize) {
+        match self.x.as_slice() {
+            Some(x) if rows * SMALL_SHARE < self.x.nrows() => (&x[feature..], self.x.ncols()),
+            _ => (&columns[feature * self.x.nrows()..], 1),
+        }
     }
 }
 
@@ -67,33 +77,51 @@ impl Gather {
             sorter.sort(values, entries);
             return Column::whole(entries);
         };
-        let (least, most, has_missing) = dispatch!(simd => {
+        entries.resize(values.len() + SLACK, 0);
+        let (threshold, low, has_missing) = dispatch!(simd => {
             let (least, most) = extremes(simd, values);
-            let mut has_missing = false;
-            for value in values.iter() {
-                has_missing |= value.is_nan();
-            }
-            (least, most, has_missing)
+            let threshold = drawn_threshold(least, most, draw);
+            let (low, has_missing) = select_up_to(simd, values, threshold, entries);
+            (threshold, if least < most { low } else { 0 }, has_missing)
         });
-        let threshold = drawn_threshold(least, most, draw);
-        entries.resize(values.len() + 1, 0);
-        let low =
-            if least < most { select(values, entries, |value| value <= threshold) } else { 0 };
-        let (low, rest) = entries.split_at_mut(low);
-        let missing = if has_missing { select(values, rest, f64::is_nan) } else { 0 };
-        Column { low, high: &[], missing: &rest[..missing], threshold: Some(threshold) }
+        entries.truncate(low);
+        if has_missing {
+            entries.extend((0..).zip(values).filter(|(_, value)| value.is_nan()).map(|(at, _)| at));
+        }
+        let (low, missing) = entries.split_at(low);
+        Column { low, high: &[], missing, threshold: Some(threshold) }
     }
 }
 
-/// Writes the positions of the values that are kept, and counts them.
-#[inline]
-fn select(values: &[f64], entries: &mut [Entry], keeps: impl Fn(f64) -> bool) -> usize {
-    let mut kept = 0;
-    for (position, &value) in values.iter().enumerate() {
-        entries[kept] = position as Entry;
-        kept += usize::from(keeps(value));
+/// Writes the positions of the values up to `threshold`. Returns how many there are, and whether
+/// any value is NaN.
+#[inline(always)]
+fn select_up_to<S: Simd>(
+    simd: S,
+    values: &[f64],
+    threshold: f64,
+    entries: &mut [Entry],
+) -> (usize, bool) {
+    let (lanes, half, threshold) = (S::u32s::LEN, S::u32s::LEN / 2, Vector::splat(simd, threshold));
+    let mut positions = S::u32s::from_fn(
+        simd,
+        #[inline(always)]
+        |lane| lane as u32,
+    );
+    let (mut kept, mut missing) = (0, 0);
+    for chunk in values.chunks(lanes) {
+        let mut is_kept = 0;
+        for (index, part) in chunk.chunks(half).enumerate() {
+            let part = Vector::load_partial(simd, part, f64::INFINITY);
+            is_kept |= part.less_equal(threshold).to_bitmask() << (index * half);
+            missing |= part.is_nan().to_bitmask();
+        }
+        is_kept &= (1 << chunk.len()) - 1;
+        let selected = positions.compress(S::mask32s::from_bitmask(simd, is_kept));
+        selected.store_slice(&mut entries[kept..kept + lanes]);
+        (kept, positions) = (kept + is_kept.count_ones() as usize, positions + lanes as u32);
     }
-    kept
+    (kept, missing != 0)
 }
 
 impl<F: Float> Partitioner for Dense<'_, F> {
@@ -117,9 +145,11 @@ impl<F: Float> Partitioner for Dense<'_, F> {
         let Storage::Columns(all) = &self.storage else {
             return Column::whole(&state.column(pick.feature)[node.span.range.clone()]);
         };
-        let values = self.values(all, pick.feature);
+        let (values, step) = self.values(all, pick.feature, node.rows.len());
         gather.values.clear();
-        gather.values.extend(node.rows.iter().map(|&row| -> f64 { values[row as usize].into() }));
+        gather
+            .values
+            .extend(node.rows.iter().map(|&row| -> f64 { values[row as usize * step].into() }));
         gather.column(pick.draw)
     }
 
@@ -131,9 +161,9 @@ impl<F: Float> Partitioner for Dense<'_, F> {
 
     fn sides(&self, state: &Presorted, node: NodeRows<'_>, split: &Split, sides: &mut [u32]) {
         if let Storage::Columns(all) = &self.storage {
-            let values = self.values(all, split.feature);
+            let (values, step) = self.values(all, split.feature, node.rows.len());
             for (goes, &row) in sides.iter_mut().zip(node.rows) {
-                *goes = side(values[row as usize].into(), split);
+                *goes = side(values[row as usize * step].into(), split);
             }
             return;
         }

@@ -39,7 +39,7 @@ impl<'a> Planter<'a> {
     /// The best split of a node of these rows.
     pub(super) fn split(&mut self, sample: Sample<'_>, rows: &[u32], seed: u64) -> Option<Split> {
         let (mut growing, mut root) = self.start(sample, rows, seed);
-        growing.search(&mut root, Bounds::NONE)
+        growing.search(&mut root, sample.total_weight(rows), Bounds::NONE)
     }
 
     /// Pieces of the last tree's leaves, each with its rows.
@@ -76,8 +76,7 @@ impl Grower for Growing<'_, '_> {
         self.planter.search.describe(self.sample, span, value)
     }
 
-    fn search(&mut self, span: &mut Span, bounds: Bounds) -> Option<Split> {
-        let weight = self.sample.total_weight(&self.planter.search.rows()[span.range.clone()]);
+    fn search(&mut self, span: &mut Span, weight: f64, bounds: Bounds) -> Option<Split> {
         let demands = Demands { weight, min_leaf_weight: self.min_leaf_weight, bounds };
         self.planter.search.search(self.sample, span, demands)
     }

@@ -5,10 +5,7 @@ use punchcut::simd::fearless_simd::{Select, SimdBase};
 use punchcut::simd::{Simd, SimdMask, dispatch};
 
 use super::partitioner::{Division, GOES_RIGHT, on_threads, threads_for};
-use super::sort::{Entry, MISSING, NEW_VALUE, POSITION, position};
-
-/// Room for a whole vector past the last entry.
-const SLACK: usize = 16;
+use super::sort::{Entry, MISSING, NEW_VALUE, POSITION, SLACK, position};
 
 /// One tree's sorted entries: a column for each feature, in which each node has its range.
 #[derive(Default)]

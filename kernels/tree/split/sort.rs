@@ -15,6 +15,8 @@ pub(crate) const MISSING: Entry = 1 << 30;
 pub(crate) const POSITION: Entry = MISSING - 1;
 pub(crate) const MAX_ROWS: usize = POSITION as usize;
 
+/// Room for a whole vector past the last entry.
+pub(super) const SLACK: usize = 16;
 /// Up to this many values are ranked by counting, with no branches.
 pub(super) const FEW: usize = 64;
 

@@ -107,13 +107,34 @@ impl Cells {
     }
 }
 
+/// Adds the weight of each row to its class's total.
+fn add_class_weights(sample: Sample<'_>, rows: &[u32], output: usize, totals: &mut [f64]) {
+    match (&mut *totals, sample.weights) {
+        // Two classes stay in registers, where a sum need not wait for the store before it.
+        ([zeros, ones], None) => {
+            *ones = rows.iter().map(|&row| sample.label(row, output)).sum::<usize>() as f64;
+            *zeros = rows.len() as f64 - *ones;
+        }
+        ([zeros, ones], Some(weights)) => {
+            (*zeros, *ones) = rows.iter().fold((0.0, 0.0), |(zeros, ones), &row| {
+                let weight = weights[row as usize];
+                let one = weight * f64::from(sample.label(row, output) as u32);
+                (zeros + (weight - one), ones + one)
+            });
+        }
+        _ => rows.iter().for_each(|&row| totals[sample.label(row, output)] += sample.weight(row)),
+    }
+}
+
 impl<C: Criterion> Scorer for Additive<C> {
     fn describe(&mut self, sample: Sample<'_>, rows: &[u32], value: &mut [f64]) -> Summary {
-        let (layout, weight) = (&sample.y.layout, sample.total_weight(rows));
+        let layout = &sample.y.layout;
+        let mut weight = if layout.classes.is_empty() { sample.total_weight(rows) } else { 0.0 };
         let (mut impurity, mut is_pure) = (0.0, true);
         for (output, range) in layout.ranges().enumerate() {
             let shares = &mut value[range];
-            rows.iter().for_each(|&row| shares[sample.label(row, output)] += sample.weight(row));
+            add_class_weights(sample, rows, output, shares);
+            weight = shares.iter().sum();
             is_pure &= shares.iter().filter(|&&share| share > 0.0).count() == 1;
             for share in shares.iter_mut().filter(|share| **share > 0.0) {
                 *share /= weight;
