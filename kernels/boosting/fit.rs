@@ -107,7 +107,7 @@ fn boost<F: Feature>(
             &mut ensemble,
         )?;
     } else {
-        let ground = Ground::new(x, SquaredError.into(), Strategy::Best, limits.clone());
+        let ground = Ground::new(x, SquaredError.into(), Strategy::Best, limits.clone(), 1);
         booster.run(&mut Exact::new(&ground, monotonic), &mut ensemble)?;
     }
     Ok(ensemble)

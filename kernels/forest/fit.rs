@@ -118,8 +118,8 @@ impl<T: Task, const IS_EXTRA: bool> Params<T, ForestOptions<IS_EXTRA>> {
         let expected = "true, since `oob_score` or `max_samples` is set";
         ensure(bagging.bootstrap || !needs_draws, "bootstrap", false, expected)?;
         threads::install(|| {
-            let splitter =
-                Splitter::new::<T, F>(x, y, sample_weight, &self.shared, &self.own.tree)?;
+            let options = (&self.own.tree, threads::count().min(bagging.n_estimators - kept.len()));
+            let splitter = Splitter::new::<T, F>(x, y, sample_weight, &self.shared, options)?;
             let layout = splitter.layout().clone();
             let matches = |forest: &Forest<T, IS_EXTRA>| {
                 forest.layout == layout && kept[0].n_features() == x.columns()

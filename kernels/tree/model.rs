@@ -92,7 +92,7 @@ impl<T: Task> Params<T, TreeOptions> {
         y: impl Into<Targets<'a, T::Target>>,
         sample_weight: Option<&'a [f64]>,
     ) -> Result<Splitter<'a>, Error> {
-        Splitter::new::<T, F>(x.into(), y.into(), sample_weight, &self.shared, &self.own)
+        Splitter::new::<T, F>(x.into(), y.into(), sample_weight, &self.shared, (&self.own, 1))
     }
 }
 

@@ -45,6 +45,15 @@ fn threads_sparsity_and_warm_starts_change_nothing() {
 }
 
 #[test]
+fn sorting_once_and_sorting_in_each_node_give_the_same_forest() {
+    let (data, params) = (Data::rough(3000, 6), RandomForestRegressor::params().n_estimators(3));
+    let params = params.max_features(MaxFeatures::Count(1));
+    let fit =
+        |count| threads::with_count(Some(count), || params.fit(&data.x, &data.y, None).unwrap());
+    assert!(fit(1) == fit(3));
+}
+
+#[test]
 fn the_out_of_bag_score_is_near_the_held_out_one() {
     let (train, test) = (Data::smooth(2000, 3), Data::smooth(2000, 4));
     let params = RandomForestClassifier::params().n_estimators(30).oob_score(true);

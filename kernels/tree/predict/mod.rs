@@ -93,7 +93,9 @@ impl<'a, 'c, F: Float> Predictor<'a, 'c, F> {
         let (features, columns) = (self.features, outputs.ncols());
         let outputs = outputs.as_slice_mut().expect("outputs are made in row order");
         let sweeps = self.sweeps(trees);
-        let mut block_rows = (BLOCK_VALUES / features).clamp(16, 4096).next_multiple_of(16);
+        // Many rows keep the loads overlapping, unless a dense copy of them would be huge.
+        let fewest = (32 * BLOCK_VALUES / features).clamp(1, 256);
+        let mut block_rows = (BLOCK_VALUES / features).clamp(fewest, 4096);
         if sweeps.is_some() {
             block_rows = 2 * TILE;
         } else if self.rows > 256 {

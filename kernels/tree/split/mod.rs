@@ -58,16 +58,19 @@ pub(crate) struct Ground<'a> {
 }
 
 impl<'a> Ground<'a> {
-    /// `x` has been checked.
+    /// `x` has been checked, and `trees_at_once` trees will grow on it together.
     pub(crate) fn new<F: Feature>(
         x: Matrix<'a, F>,
         criterion: AnyCriterion,
         strategy: Strategy,
         limits: Limits,
+        trees_at_once: usize,
     ) -> Self {
-        // Keeping a feature in order costs about a tenth of sorting it anew.
+        // Keeping a feature in order costs about a tenth of sorting it anew, but each growing tree
+        // needs its own copy of the order. Many trees pay that only for a large saving.
+        let saving = if trees_at_once <= 2 { 10 } else { 3 };
         let plan =
-            Plan { strategy, reads_most_features: 10 * limits.max_features >= limits.features };
+            Plan { strategy, reads_most_features: saving * limits.max_features >= limits.features };
         Self { data: F::arrange(x, plan).0, criterion, strategy, limits }
     }
 
@@ -108,7 +111,7 @@ impl<'a> Splitter<'a> {
         y: Targets<'_, T::Target>,
         sample_weight: Option<&'a [f64]>,
         shared: &Shared,
-        options: &TreeOptions,
+        (options, trees_at_once): (&TreeOptions, usize),
     ) -> Result<Self, Error> {
         x.check_for_fit(Missing::Allowed)?;
         let y = Responses::new::<T>(y, x.rows())?;
@@ -120,7 +123,7 @@ impl<'a> Splitter<'a> {
         criterion.check(&y, &rows)?;
         let (strategy, seed) = (options.strategy, shared.random_state);
         let ground = match options.max_bins {
-            None => Ground::new(x, criterion, strategy, limits),
+            None => Ground::new(x, criterion, strategy, limits, trees_at_once),
             Some(max_bins) => {
                 let expected = "none, since thresholds are drawn at random";
                 ensure(strategy == Strategy::Best, "max_bins", max_bins, expected)?;
