@@ -72,7 +72,7 @@ fn boost<F: Feature>(
         "given for a categorical feature, or with a tree for each class",
         "numeric features and one tree a round",
     )?;
-    let groups = plan.interactions.groups(x.columns())?;
+    plan.interactions.check(x.columns())?;
     let binning = Bins::params()
         .max_bins(plan.max_bins)
         .categorical_features(plan.categorical_features.clone())
@@ -103,7 +103,7 @@ fn boost<F: Feature>(
     let booster = Booster { plan, shared, problem, monotonic, raw };
     if let Some(binned) = &binned {
         booster.run(
-            &mut Binned::new(binned, &limits, &groups, plan.l2_regularization),
+            &mut Binned::new(binned, &limits, &plan.interactions, plan.l2_regularization),
             &mut ensemble,
         )?;
     } else {

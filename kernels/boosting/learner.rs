@@ -4,10 +4,9 @@ use punchcut::loss::Link;
 use punchcut::threads;
 
 use super::leaves::{self, Piece};
-use super::params::Interactions;
 use super::problem::Problem;
-use crate::histogram::{BinnedMatrix, BinnedPlanter, Hessians, SplitRules};
-use crate::model::{Error, Monitor, ensure};
+use crate::histogram::{BinnedMatrix, BinnedPlanter, Hessians, Interactions, SplitRules};
+use crate::model::{Error, Monitor};
 use crate::tree::grow::Limits;
 use crate::tree::predict::Walker;
 use crate::tree::split::{Ground, Planter, Sample};
@@ -93,10 +92,15 @@ impl<'a> Binned<'a> {
     pub(super) fn new(
         x: &'a BinnedMatrix,
         limits: &'a Limits,
-        groups: &'a [Vec<u32>],
+        interactions: &'a Interactions,
         l2: f64,
     ) -> Self {
-        Self { x, planter: BinnedPlanter::new(x, limits, groups), limits, l2_regularization: l2 }
+        Self {
+            x,
+            planter: BinnedPlanter::new(x, limits, interactions),
+            limits,
+            l2_regularization: l2,
+        }
     }
 }
 
@@ -128,35 +132,5 @@ impl Learner for Binned<'_> {
         walker.leaves(tree, rows.len(), |at, feature| {
             self.x.columns.value(rows[at] as usize, feature)
         })
-    }
-}
-
-impl Interactions {
-    /// The groups of features that may share a path, each ascending.
-    pub(super) fn groups(&self, features: usize) -> Result<Vec<Vec<u32>>, Error> {
-        let all = 0..features as u32;
-        let given = match self {
-            Self::None => return Ok(all.map(|feature| vec![feature]).collect()),
-            Self::Pairwise if features > 2 => {
-                return Ok(all.flat_map(|b| (0..b).map(move |a| vec![a, b])).collect());
-            }
-            Self::Any | Self::Pairwise => &Vec::new(),
-            Self::Groups(given) => given,
-        };
-        let (mut groups, mut is_listed) = (Vec::new(), vec![false; features]);
-        for group in given {
-            ensure(
-                group.iter().all(|&feature| feature < features),
-                "interaction_cst",
-                format_args!("{given:?}"),
-                format_args!("features below {features}"),
-            )?;
-            group.iter().for_each(|&feature| is_listed[feature] = true);
-            let mut group: Vec<u32> = group.iter().map(|&feature| feature as u32).collect();
-            group.sort_unstable();
-            groups.push(group);
-        }
-        groups.push(all.filter(|&feature| !is_listed[feature as usize]).collect());
-        Ok(groups)
     }
 }

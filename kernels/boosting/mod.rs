@@ -31,7 +31,8 @@ use std::marker::PhantomData;
 use punchcut::loss::Link;
 use serde::{Deserialize, Serialize};
 
-pub use params::{BoostingOptions, Interactions};
+pub use crate::histogram::Interactions;
+pub use params::BoostingOptions;
 
 use crate::model::Saved;
 use crate::tree::predict::Categories;

@@ -5,23 +5,10 @@ use std::sync::Arc;
 use punchcut::loss::Loss;
 
 use super::Boosted;
+use crate::histogram::Interactions;
 use crate::model::{Error, ensure};
 use crate::tree::params::{at_least, check_non_negative, check_share};
 use crate::tree::{Params, Regression, Task};
-
-/// Which features may be tested on one path from a root to a leaf.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Interactions {
-    /// Any.
-    #[default]
-    Any,
-    /// Only one, which makes the model additive.
-    None,
-    /// Any two.
-    Pairwise,
-    /// Those of any one group. Features in no group form one more.
-    Groups(Vec<Vec<usize>>),
-}
 
 #[derive(Clone, Debug)]
 pub(super) enum Objective {

@@ -13,7 +13,7 @@ use super::gradients::Record;
 use super::matrix::PANEL;
 use super::partition::Partition;
 use super::split::{Search, SplitRules};
-use super::{BinnedMatrix, Gradients, Hessians};
+use super::{BinnedMatrix, Gradients, Hessians, Interactions};
 use crate::model::{Error, Monitor, Rng};
 use crate::tree::grow::{Bounds, Grower, Limits, Summary, grow};
 use crate::tree::split::{draw, on_threads};
@@ -43,16 +43,15 @@ pub(crate) struct Open {
     histogram: Vec<i64>,
     /// The left side of the split that was found.
     left: Record,
-    /// The interaction groups that hold every feature on its path.
-    groups: Vec<usize>,
+    /// The distinct features that its ancestors test.
+    path: Vec<usize>,
 }
 
 /// Grows trees on binned data, and keeps its buffers from tree to tree.
 pub(crate) struct BinnedPlanter<'a> {
     x: &'a BinnedMatrix,
     limits: &'a Limits,
-    /// The features that may share a path, each group ascending.
-    groups: &'a [Vec<u32>],
+    interactions: &'a Interactions,
     rules: SplitRules,
     gradients: Gradients,
     rng: Rng,
@@ -65,14 +64,18 @@ pub(crate) struct BinnedPlanter<'a> {
 type Select<'a> = &'a (dyn Fn(&mut Shard, &mut Range<usize>) -> Range<usize> + Sync);
 
 impl<'a> BinnedPlanter<'a> {
-    pub(crate) fn new(x: &'a BinnedMatrix, limits: &'a Limits, groups: &'a [Vec<u32>]) -> Self {
+    pub(crate) fn new(
+        x: &'a BinnedMatrix,
+        limits: &'a Limits,
+        interactions: &'a Interactions,
+    ) -> Self {
         let threads = threads::count();
         let has_panels_for_all = limits.features >= 2 * threads * PANEL;
         let shards = if has_panels_for_all { 1 } else { (x.rows() / SHARD_ROWS).clamp(1, threads) };
         Self {
             x,
             limits,
-            groups,
+            interactions,
             rules: SplitRules::default(),
             gradients: Gradients::default(),
             rng: Rng::seed_from_u64(0),
@@ -115,8 +118,9 @@ impl<'a> BinnedPlanter<'a> {
         });
         let total = super::node::total(&histogram, self.gradients.grid.words);
         self.rules = rules(self.gradients.grid.totals(total).hessian);
-        let groups = (0..self.groups.len()).collect();
-        let (root, limits) = (Open { ranges, total, histogram, left: [0; 2], groups }, self.limits);
+
+        let (root, limits) =
+            (Open { ranges, total, histogram, left: [0; 2], path: Vec::new() }, self.limits);
         let (tree, moved) = grow(self, root, 1, limits, &Monitor::default())?;
         self.leaves.iter_mut().for_each(|(leaf, _)| *leaf = moved[*leaf as usize]);
         Ok(tree)
@@ -184,10 +188,7 @@ impl Grower for BinnedPlanter<'_> {
 
     fn search(&mut self, open: &mut Open, _: f64, bounds: Bounds) -> Option<Split> {
         let limits = self.limits;
-        let mut features: Vec<u32> =
-            open.groups.iter().flat_map(|&group| &self.groups[group]).copied().collect();
-        features.sort_unstable();
-        features.dedup();
+        let mut features = self.interactions.after(&open.path, limits.features);
         let drawn = (features.len() * limits.max_features).div_ceil(limits.features);
         if drawn < features.len() {
             draw(&mut features, drawn, &mut self.rng);
@@ -201,7 +202,7 @@ impl Grower for BinnedPlanter<'_> {
     }
 
     fn divide(&mut self, parent: Open, split: &Split, is_final: bool) -> [Open; 2] {
-        let Open { ranges, total, mut histogram, left, mut groups } = parent;
+        let Open { ranges, total, mut histogram, left, mut path } = parent;
         let partition = Partition::new(self.x, split);
         let right_samples = self.gradients.grid.totals(total).count - split.left_samples;
         let is_left_smaller = split.left_samples <= right_samples;
@@ -218,14 +219,16 @@ impl Grower for BinnedPlanter<'_> {
         let (first, second) =
             if is_left_smaller { (smaller, histogram) } else { (histogram, smaller) };
         let rights = lefts.iter().zip(ranges).map(|(left, whole)| left.end..whole.end).collect();
-        groups.retain(|&group| self.groups[group].binary_search(&(split.feature as u32)).is_ok());
+        if !path.contains(&split.feature) {
+            path.push(split.feature);
+        }
         [(lefts, left, first), (rights, [total[0] - left[0], total[1] - left[1]], second)].map(
             |(ranges, total, histogram)| Open {
                 ranges,
                 total,
                 histogram,
                 left: [0; 2],
-                groups: groups.clone(),
+                path: path.clone(),
             },
         )
     }

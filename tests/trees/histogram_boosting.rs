@@ -95,6 +95,8 @@ fn bad_input_is_refused() {
     let params = HistGradientBoostingRegressor::params;
     assert_refused(params().categorical_features([1]).fit(&x, &y, None), "300 categories");
     assert_refused(params().categorical_features([2]).fit(&x, &y, None), "features below 2");
+    let groups = Interactions::Groups(vec![vec![0, 2]]);
+    assert_refused(params().interaction_cst(groups).fit(&x, &y, None), "interaction_cst");
     assert_refused(params().max_bins(256).fit(&x, &y, None), "from 2 to 255");
     assert_refused(params().fit(&sparse(x.view()), &y, None), "a dense matrix");
     assert_refused(

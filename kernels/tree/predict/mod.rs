@@ -149,8 +149,8 @@ fn walk<F: Float>(
         features <= 8 * trees.len() && assert_all_finite("x", aview1(x), Missing::Refused).is_ok();
     for (index, tree) in trees.iter().enumerate() {
         assert_eq!(tree.n_features(), features);
-        // SAFETY: a walker asks for rows below `rows`, and for the tree's features.
         let value = move |row: usize, feature: usize| -> f64 {
+            // SAFETY: a walker asks for rows below `rows`, and for the tree's features.
             unsafe { *x.at(row * features + feature) }.into()
         };
         let leaves = if is_complete {

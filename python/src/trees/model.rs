@@ -29,6 +29,8 @@ pub(super) trait Model: Any + Send + Sync {
     fn stages(&self) -> Option<&dyn Stages>;
 }
 
+pub(super) type Fitted = Arc<dyn Model>;
+
 /// What only a boosted model has.
 pub(super) trait Stages: Sync {
     /// The baseline, and the training and validation losses.
@@ -51,8 +53,8 @@ pub(super) struct Job<'a, 'py> {
 /// How one kind of model is made.
 pub(super) struct Kind {
     pub(super) name: &'static str,
-    pub(super) fit: fn(Job<'_, '_>) -> PyResult<Arc<dyn Model>>,
-    pub(super) load: fn(&[u8]) -> Result<Arc<dyn Model>, Error>,
+    pub(super) fit: fn(Job<'_, '_>) -> PyResult<Fitted>,
+    pub(super) load: fn(&[u8]) -> Result<Fitted, Error>,
 }
 
 trait HasKind {
@@ -99,7 +101,7 @@ mod copies {
         };
     }
 
-    fn run_fit(job: Job<'_, '_>) -> PyResult<Arc<dyn Model>> {
+    fn run_fit(job: Job<'_, '_>) -> PyResult<Fitted> {
         let reader = M::read(Reader { params: <M>::params(), given: job.options }.shared()?)?;
         let reader = if M::Y == u32 && M::IS_FOREST {
             reader.classes()?.subsamples()?
