@@ -118,3 +118,12 @@ def test_early_stopping_and_warm_starts():
     assert_array_equal(model.predict(X), whole.predict(X))
     exact = punchcut.GradientBoostingRegressor(n_estimators=1000, n_iter_no_change=3).fit(X, y)
     assert len(exact.train_score_) == exact.n_estimators_ < 1000
+
+
+@pytest.mark.parametrize("name", ["GradientBoostingRegressor", "HistGradientBoostingRegressor"])
+def test_a_loss_from_another_extension_is_boosted(name):
+    own = pytest.importorskip("my_kernels").PseudoHuber(delta=1e4)
+    X, y = data()
+    # With so large a delta it is the squared error, up to a factor.
+    fits = (getattr(punchcut, name)(loss=of, random_state=0) for of in (own, "squared_error"))
+    assert_allclose(*(model.fit(X, y).score(X, y) for model in fits), atol=0.01)
