@@ -92,5 +92,5 @@ def cases(settings: Settings) -> Iterator[Case]:
         ),
         "exact trees, 30,000 x 28, 20 rounds": (partial(classes, 30_000, seed), exact),
     }
-    for name, (make, models) in shapes.items():
-        yield fit(f"fit {name}", make=make, models=models)
+    for name, (data, models) in shapes.items():
+        yield fit(f"fit {name}", make=data, models=models)
