@@ -6,6 +6,8 @@ pub mod boosting;
 pub mod forest;
 #[cfg(feature = "trees")]
 pub mod histogram;
+#[cfg(feature = "linear")]
+pub mod linear;
 pub mod loss;
 #[cfg(feature = "model")]
 pub mod model;

@@ -26,4 +26,26 @@ use punchcut::simd::{Simd, dispatch};
 /// rounding error of the average grows with it.
 const MAX_CANCELLATION: f64 = 1024.0;
 
+/// The stored form of a weight vector, for a penalty that works on single coefficients.
+#[cfg(feature = "linear")]
+pub(crate) struct Parts<'a, F> {
+    pub(crate) values: &'a mut [F],
+    pub(crate) scale: f64,
+    /// Empty until the first step is recorded.
+    pub(crate) offsets: &'a mut [f64],
+    pub(crate) span: f64,
+}
+
+#[cfg(feature = "linear")]
+impl<F: punchcut::simd::Float> Parts<'_, F> {
+    /// Stores a value from now on, and adds `correction` to its sum over the steps so far.
+    #[inline(always)]
+    pub(crate) fn set(&mut self, column: usize, value: F, correction: f64) {
+        let before = std::mem::replace(&mut self.values[column], value);
+        if let Some(offset) = self.offsets.get_mut(column) {
+            *offset += correction - self.span * (value.into() - before.into());
+        }
+    }
+}
+
 punchcut::include_template!("weight_vector");

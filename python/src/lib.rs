@@ -1,6 +1,7 @@
 //! `punchcut._native`. Each subject adds its own functions and classes.
 
 mod fit;
+mod linear;
 mod loss;
 mod matrix;
 mod saved;
@@ -39,6 +40,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(set_num_threads, module)?)?;
     module.add_function(wrap_pyfunction!(get_num_threads, module)?)?;
     module.add_function(wrap_pyfunction!(instruction_set, module)?)?;
+    linear::register(module)?;
     loss::register(module)?;
     matrix::register(module)?;
     saved::register(module)?;

@@ -1,0 +1,76 @@
+//! Least squares on the Gram matrix: one pass over `x` in any layout, and then none.
+
+use ndarray::{ArrayView2, s};
+use punchcut::simd::{Float, dispatch};
+
+use super::solve::LeastSquares;
+use super::{Centered, heaviest};
+use crate::linear::design::{PANEL_ROWS, Panel, add_up, gram_side, runs};
+
+pub(super) struct Gram {
+    /// Of the features and then the targets.
+    covariances: Vec<f64>,
+    means: Vec<f64>,
+    variances: Vec<f64>,
+    /// The mean products of the features, and then of the targets, with the residuals.
+    slopes: Vec<f64>,
+}
+
+impl Gram {
+    pub(super) fn new<F: Float>(x: ArrayView2<'_, F>, targets: &Centered) -> Self {
+        let (rows, features) = x.dim();
+        let side = gram_side(features + 2);
+        // Shifted by one of their own rows, the features' squares do not cancel when centred.
+        let pivot = x.row(heaviest(&targets.weights));
+        let shift: Vec<f64> = pivot
+            .iter()
+            .map(|&value| if targets.fit_intercept { value.into() } else { 0.0 })
+            .collect();
+        let sums = add_up(rows, rows * side * side / 8, side * side, &|piece, gram| {
+            let mut panel = Panel::default();
+            for run in runs(piece, PANEL_ROWS) {
+                panel.fill(x.slice(s![run.clone(), ..]), Some(&shift), |row| {
+                    [targets.y[run.start + row], 1.0]
+                });
+                panel.add_to(&targets.weights[run], gram);
+            }
+        });
+        let offset =
+            |at: usize| if targets.fit_intercept { sums[(features + 1) * side + at] } else { 0.0 };
+        let covariance =
+            |a: usize, b: usize| sums[a.max(b) * side + a.min(b)] - offset(a) * offset(b);
+        Self {
+            covariances: (0..features)
+                .flat_map(|a| (0..=features).map(move |b| covariance(a, b)))
+                .collect(),
+            means: (0..features).map(|at| shift[at] + offset(at)).collect(),
+            variances: (0..features).map(|at| covariance(at, at)).collect(),
+            slopes: (0..=features).map(|at| covariance(features, at)).collect(),
+        }
+    }
+}
+
+impl LeastSquares for Gram {
+    fn means(&self) -> &[f64] {
+        &self.means
+    }
+
+    fn variances(&self) -> &[f64] {
+        &self.variances
+    }
+
+    fn slope(&self, feature: usize) -> f64 {
+        self.slopes[feature]
+    }
+
+    fn step(&mut self, feature: usize, change: f64) {
+        let covariances = &self.covariances[feature * self.slopes.len()..];
+        dispatch!(_simd => for (slope, covariance) in self.slopes.iter_mut().zip(covariances) {
+            *slope -= change * covariance;
+        });
+    }
+
+    fn fit(&self) -> f64 {
+        self.slopes[self.means.len()]
+    }
+}

@@ -1,0 +1,282 @@
+//! Products with a block of lines. They are worked out in `f64` for both dtypes.
+
+use std::ops::Range;
+
+use ndarray::s;
+use punchcut::simd::{Float, Lanes, Simd, Vector, dispatch, prefetch};
+
+use super::lines::{Dense, Layout, Line, Lines, Sparse};
+use super::{PANEL_ROWS, Panel, gram_side, runs};
+use crate::model::SparseIndex;
+use crate::weight_vector::ColumnIndex;
+
+/// Lines of any dtype and layout. Ranges are not empty. Vectors lie one after another, and may
+/// have elements beyond the length of a line, which are left alone.
+pub(in crate::linear) trait Design: Send + Sync {
+    /// The number of lines.
+    fn count(&self) -> usize;
+    /// The length of a line.
+    fn len(&self) -> usize;
+    /// The number of stored values.
+    fn entries(&self) -> usize;
+
+    /// Writes each line's product with each vector, line after line.
+    fn products(&self, range: Range<usize>, vectors: &[f64], products: &mut [f64]);
+
+    /// Adds each line, times its factor for that vector, to each vector.
+    fn add_multiples(&self, range: Range<usize>, factors: &[f64], vectors: &mut [f64]);
+
+    /// Adds the weighted lines to the first half of `sums`, and their squares to the second.
+    fn add_moments(&self, range: Range<usize>, weights: Option<&[f64]>, sums: &mut [f64]);
+
+    /// Adds each line's outer product, with a 1 after the line, to the lower triangle of each
+    /// matrix in `grams`. `weights` holds one run for each matrix.
+    fn add_grams(&self, range: Range<usize>, weights: &[f64], grams: &mut [f64], panel: &mut Panel);
+}
+
+impl<F: Float> Design for Lines<'_, F> {
+    fn count(&self) -> usize {
+        self.shape()[0]
+    }
+
+    fn len(&self) -> usize {
+        self.shape()[1]
+    }
+
+    fn entries(&self) -> usize {
+        self.shape()[2]
+    }
+
+    fn products(&self, range: Range<usize>, vectors: &[f64], products: &mut [f64]) {
+        match self {
+            Self::Dense(x) => dispatch!(simd => x.products(simd, range, vectors, products)),
+            Self::Sparse32(x) => x.products(range, vectors, products),
+            Self::Sparse64(x) => x.products(range, vectors, products),
+        }
+    }
+
+    fn add_multiples(&self, range: Range<usize>, factors: &[f64], vectors: &mut [f64]) {
+        match self {
+            Self::Dense(x) => dispatch!(simd => x.add_multiples(simd, range, factors, vectors)),
+            Self::Sparse32(x) => x.add_multiples(range, factors, vectors),
+            Self::Sparse64(x) => x.add_multiples(range, factors, vectors),
+        }
+    }
+
+    fn add_moments(&self, range: Range<usize>, weights: Option<&[f64]>, sums: &mut [f64]) {
+        match self {
+            Self::Dense(x) => dispatch!(_simd => add_moments(x, range, weights, sums)),
+            Self::Sparse32(x) => add_moments(x, range, weights, sums),
+            Self::Sparse64(x) => add_moments(x, range, weights, sums),
+        }
+    }
+
+    fn add_grams(
+        &self,
+        range: Range<usize>,
+        weights: &[f64],
+        grams: &mut [f64],
+        panel: &mut Panel,
+    ) {
+        let (len, side) = (self.len(), gram_side(self.len() + 1));
+        match self {
+            Self::Dense(x) => {
+                for run in runs(0..range.len(), PANEL_ROWS) {
+                    let rows = x.0.slice(s![range.start + run.start..range.start + run.end, ..]);
+                    panel.fill(rows, None, |_| [1.0]);
+                    for (weights, gram) in
+                        weights.chunks(range.len()).zip(grams.chunks_mut(side * side))
+                    {
+                        panel.add_to(&weights[run.clone()], gram);
+                    }
+                }
+            }
+            Self::Sparse32(x) => x.add_grams(range, len, weights, grams),
+            Self::Sparse64(x) => x.add_grams(range, len, weights, grams),
+        }
+    }
+}
+
+#[inline(always)]
+fn add_moments<F: Float>(
+    x: &impl Layout<F>,
+    range: Range<usize>,
+    weights: Option<&[f64]>,
+    sums: &mut [f64],
+) {
+    let (sums, squares) = sums.split_at_mut(sums.len() / 2);
+    for at in range {
+        let weight = weights.map_or(1.0, |weights| weights[at]);
+        let add = |sum: &mut f64, square: &mut f64, value: f64| {
+            *sum += weight * value;
+            *square += weight * value * value;
+        };
+        match x.line(at) {
+            Line::Dense(values) => {
+                for ((sum, square), &value) in sums.iter_mut().zip(squares.iter_mut()).zip(values) {
+                    add(sum, square, value.into());
+                }
+            }
+            Line::Sparse(indices, values) => {
+                for (index, &value) in indices.iter().zip(values) {
+                    add(&mut sums[index.column()], &mut squares[index.column()], value.into());
+                }
+            }
+        }
+    }
+}
+
+/// Dense lines are taken this many at a time, which share each load of a vector.
+const GROUP: usize = 4;
+
+#[inline(always)]
+fn widen<S: Simd, F: Float>(simd: S, values: &[F]) -> Vector<S, f64> {
+    let values = &values[..Vector::<S, f64>::LEN];
+    Vector::from_fn(
+        simd,
+        #[inline(always)]
+        |lane| values[lane].into(),
+    )
+}
+
+#[inline(always)]
+fn widen_partial<S: Simd, F: Float>(simd: S, values: &[F]) -> Vector<S, f64> {
+    let loaded = Vector::<S, F>::load_partial(simd, values, F::default());
+    Vector::from_fn(
+        simd,
+        #[inline(always)]
+        |lane| loaded.0[lane].into(),
+    )
+}
+
+impl<F: Float> Dense<'_, F> {
+    /// The lines of `run`; the last one stands in for any that it lacks.
+    #[inline(always)]
+    fn group(&self, run: &Range<usize>) -> [&[F]; GROUP] {
+        let mut group = [&[][..]; GROUP];
+        for (at, line) in group.iter_mut().enumerate() {
+            *line = &self.values((run.start + at).min(run.end - 1))[..self.0.ncols()];
+        }
+        group
+    }
+
+    #[inline(always)]
+    fn products<S: Simd>(
+        &self,
+        simd: S,
+        range: Range<usize>,
+        vectors: &[f64],
+        products: &mut [f64],
+    ) {
+        let (lanes, len) = (Vector::<S, f64>::LEN, self.0.ncols());
+        let count = products.len() / range.len();
+        let (whole, stride) = (len - len % lanes, vectors.len() / count);
+        for (run, products) in runs(range, GROUP).zip(products.chunks_mut(GROUP * count)) {
+            let group = self.group(&run);
+            for which in 0..count {
+                let vector = &vectors[which * stride..][..len];
+                let mut sums = [Vector::<S, f64>::splat(simd, 0.0); GROUP];
+                for at in (0..whole).step_by(lanes) {
+                    let factor = Vector::load(simd, &vector[at..]);
+                    for line in 0..GROUP {
+                        sums[line] = widen(simd, &group[line][at..]).mul_add(factor, sums[line]);
+                    }
+                }
+                let factor = Vector::load_partial(simd, &vector[whole..], 0.0);
+                for line in 0..GROUP {
+                    let sum =
+                        widen_partial(simd, &group[line][whole..]).mul_add(factor, sums[line]);
+                    if let Some(product) = products.get_mut(line * count + which) {
+                        *product = sum.reduce_sum();
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add_multiples<S: Simd>(
+        &self,
+        simd: S,
+        range: Range<usize>,
+        factors: &[f64],
+        vectors: &mut [f64],
+    ) {
+        let (lanes, len) = (Vector::<S, f64>::LEN, self.0.ncols());
+        let count = factors.len() / range.len();
+        let (whole, stride) = (len - len % lanes, vectors.len() / count);
+        // This block is in the cache, so memory is free to bring the next.
+        let ahead = self.0.strides()[0].wrapping_mul(range.len() as isize);
+        for (run, factors) in runs(range, GROUP).zip(factors.chunks(GROUP * count)) {
+            let group = self.group(&run);
+            for which in 0..count {
+                let vector = &mut vectors[which * stride..][..len];
+                let mut times = [Vector::<S, f64>::splat(simd, 0.0); GROUP];
+                for (line, times) in times.iter_mut().enumerate() {
+                    *times =
+                        Vector::splat(simd, *factors.get(line * count + which).unwrap_or(&0.0));
+                }
+                for at in (0..whole).step_by(lanes) {
+                    let mut sum = Vector::load(simd, &vector[at..]);
+                    for line in 0..GROUP {
+                        prefetch(group[line][at..].as_ptr().wrapping_offset(ahead));
+                        sum = widen(simd, &group[line][at..]).mul_add(times[line], sum);
+                    }
+                    sum.store(&mut vector[at..]);
+                }
+                let mut sum = Vector::load_partial(simd, &vector[whole..], 0.0);
+                for line in 0..GROUP {
+                    sum = widen_partial(simd, &group[line][whole..]).mul_add(times[line], sum);
+                }
+                sum.store_partial(&mut vector[whole..]);
+            }
+        }
+    }
+}
+
+impl<F: Float, I: SparseIndex> Sparse<'_, F, I> {
+    fn products(&self, range: Range<usize>, vectors: &[f64], products: &mut [f64]) {
+        let count = products.len() / range.len();
+        let stride = vectors.len() / count;
+        for (at, products) in range.zip(products.chunks_mut(count)) {
+            let (indices, values) = self.entries(at);
+            for (which, product) in products.iter_mut().enumerate() {
+                let vector = &vectors[which * stride..];
+                let terms = indices.iter().zip(values);
+                *product = terms.map(|(index, &value)| vector[index.column()] * value.into()).sum();
+            }
+        }
+    }
+
+    fn add_multiples(&self, range: Range<usize>, factors: &[f64], vectors: &mut [f64]) {
+        let count = factors.len() / range.len();
+        let stride = vectors.len() / count;
+        for (at, factors) in range.zip(factors.chunks(count)) {
+            let (indices, values) = self.entries(at);
+            for (which, factor) in factors.iter().enumerate() {
+                let vector = &mut vectors[which * stride..];
+                for (index, &value) in indices.iter().zip(values) {
+                    vector[index.column()] += factor * value.into();
+                }
+            }
+        }
+    }
+
+    fn add_grams(&self, range: Range<usize>, len: usize, weights: &[f64], grams: &mut [f64]) {
+        let side = gram_side(len + 1);
+        for (weights, gram) in weights.chunks(range.len()).zip(grams.chunks_mut(side * side)) {
+            for (at, weight) in range.clone().zip(weights) {
+                let (indices, values) = self.entries(at);
+                for (seen, (index, &value)) in indices.iter().zip(values).enumerate() {
+                    let (weighted, row) =
+                        (weight * value.into(), &mut gram[index.column() * side..]);
+                    for (index, &value) in indices[..=seen].iter().zip(values) {
+                        row[index.column()] += weighted * value.into();
+                    }
+                    gram[len * side + index.column()] += weighted;
+                }
+                gram[len * side + len] += weight;
+            }
+        }
+    }
+}

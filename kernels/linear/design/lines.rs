@@ -1,0 +1,182 @@
+//! A matrix as contiguous lines: its rows, or the rows of its transpose.
+
+use std::borrow::Cow;
+
+use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2, s};
+use punchcut::prelude::*;
+use punchcut::simd::{Float, prefetch};
+use sprs::CsMatViewI;
+
+use super::runs;
+use crate::model::{Matrix, SparseIndex};
+
+#[derive(Clone, Copy)]
+pub(in crate::linear) enum Line<'a, F, I> {
+    Dense(&'a [F]),
+    Sparse(&'a [I], &'a [F]),
+}
+
+impl<'a, F, I> Line<'a, F, I> {
+    #[inline(always)]
+    pub(in crate::linear) fn values(self) -> &'a [F] {
+        let (Self::Dense(values) | Self::Sparse(_, values)) = self;
+        values
+    }
+}
+
+/// One way to store lines. A loop that is generic over it has no branch on [`Line`].
+pub(in crate::linear) trait Layout<F>: Sync {
+    type Index: SparseIndex;
+
+    fn line(&self, at: usize) -> Line<'_, F, Self::Index>;
+
+    /// Asks the cache for what says where a line is.
+    #[inline(always)]
+    fn prefetch_bounds(&self, _at: usize) {}
+
+    /// Asks the cache for the start of a line; the hardware follows a long one by itself.
+    #[inline(always)]
+    fn prefetch(&self, at: usize) {
+        #[inline(always)]
+        fn start<T>(values: &[T]) {
+            let (start, bytes) = (values.as_ptr().cast::<u8>(), size_of_val(values).min(2048));
+            let mut offset = 0;
+            while offset < bytes + start.addr() % 64 {
+                prefetch(start.wrapping_add(offset));
+                offset += 64;
+            }
+        }
+        let line = self.line(at);
+        if let Line::Sparse(indices, _) = line {
+            start(indices);
+        }
+        start(line.values());
+    }
+}
+
+pub(in crate::linear) struct Dense<'a, F>(pub(super) CowArray<'a, F, Ix2>);
+
+impl<F: Float> Dense<'_, F> {
+    #[inline(always)]
+    pub(super) fn values(&self, at: usize) -> &[F] {
+        self.0.row(at).to_slice().expect("lines are contiguous")
+    }
+}
+
+impl<F: Float> Layout<F> for Dense<'_, F> {
+    type Index = u32;
+
+    #[inline(always)]
+    fn line(&self, at: usize) -> Line<'_, F, u32> {
+        Line::Dense(self.values(at))
+    }
+}
+
+pub(in crate::linear) struct Sparse<'a, F: Clone, I: Clone> {
+    starts: Cow<'a, [I]>,
+    indices: Cow<'a, [I]>,
+    values: Cow<'a, [F]>,
+    len: usize,
+}
+
+impl<'a, F: Float, I: SparseIndex> Sparse<'a, F, I> {
+    fn new(x: CsMatViewI<'a, F, I>) -> Self {
+        let len = x.cols();
+        if x.is_csr() {
+            let (starts, indices, values) = x.into_raw_storage();
+            Self { starts: starts.into(), indices: indices.into(), values: values.into(), len }
+        } else {
+            let (starts, indices, values) = x.to_other_storage().into_raw_storage();
+            Self { starts: starts.into(), indices: indices.into(), values: values.into(), len }
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn entries(&self, at: usize) -> (&[I], &[F]) {
+        // The starts of a slice of a larger matrix do not begin at 0.
+        let first = self.starts[0].column();
+        let range = self.starts[at].column() - first..self.starts[at + 1].column() - first;
+        (&self.indices[range.clone()], &self.values[range])
+    }
+
+    fn shape(&self) -> [usize; 3] {
+        [self.starts.len() - 1, self.len, self.values.len()]
+    }
+}
+
+impl<F: Float, I: SparseIndex> Layout<F> for Sparse<'_, F, I> {
+    type Index = I;
+
+    #[inline(always)]
+    fn line(&self, at: usize) -> Line<'_, F, I> {
+        let (indices, values) = self.entries(at);
+        Line::Sparse(indices, values)
+    }
+
+    #[inline(always)]
+    fn prefetch_bounds(&self, at: usize) {
+        prefetch(self.starts.as_ptr().wrapping_add(at));
+    }
+}
+
+pub(in crate::linear) enum Lines<'a, F: Clone> {
+    Dense(Dense<'a, F>),
+    Sparse32(Sparse<'a, F, u32>),
+    Sparse64(Sparse<'a, F, u64>),
+}
+
+impl<'a, F: Float> Lines<'a, F> {
+    /// The rows of `x`, copied only if they are not contiguous.
+    pub(in crate::linear) fn new(x: Matrix<'a, F>) -> Self {
+        match x {
+            Matrix::Dense(x) if has_contiguous_rows(x) => Self::Dense(Dense(x.into())),
+            Matrix::Dense(x) => Self::Dense(Dense(tiled_copy(x).into())),
+            Matrix::Sparse32(x) => Self::Sparse32(Sparse::new(x)),
+            Matrix::Sparse64(x) => Self::Sparse64(Sparse::new(x)),
+        }
+    }
+
+    /// The number of lines, their length, and the values stored.
+    pub(in crate::linear) fn shape(&self) -> [usize; 3] {
+        match self {
+            Self::Dense(x) => [x.0.nrows(), x.0.ncols(), x.0.len()],
+            Self::Sparse32(x) => x.shape(),
+            Self::Sparse64(x) => x.shape(),
+        }
+    }
+}
+
+fn has_contiguous_rows<F>(x: ArrayView2<'_, F>) -> bool {
+    x.ncols() <= 1 || x.strides()[1] == 1
+}
+
+/// Whether only the columns of `x` can be read without a copy.
+pub(in crate::linear) fn is_by_columns<F>(x: Matrix<'_, F>) -> bool {
+    match x {
+        Matrix::Dense(x) => !has_contiguous_rows(x.view()) && has_contiguous_rows(x.t()),
+        Matrix::Sparse32(x) => x.is_csc(),
+        Matrix::Sparse64(x) => x.is_csc(),
+    }
+}
+
+pub(in crate::linear) fn transposed<F>(x: Matrix<'_, F>) -> Matrix<'_, F> {
+    match x {
+        Matrix::Dense(x) => Matrix::Dense(x.reversed_axes()),
+        Matrix::Sparse32(x) => Matrix::Sparse32(x.transpose_into()),
+        Matrix::Sparse64(x) => Matrix::Sparse64(x.transpose_into()),
+    }
+}
+
+/// `x` in C order, copied in tiles that stay in the cache.
+fn tiled_copy<F: Float>(x: ArrayView2<'_, F>) -> Array2<F> {
+    const TILE: usize = 64;
+    let mut copy = Array2::from_elem(x.dim(), F::default());
+    let bands: Vec<_> =
+        copy.axis_chunks_iter_mut(Axis(0), TILE).zip(x.axis_chunks_iter(Axis(0), TILE)).collect();
+    prange(bands).cost(2.0 * (TILE * x.ncols()) as f64).for_each(|(mut to, from)| {
+        for run in runs(0..x.ncols(), TILE) {
+            to.slice_mut(s![.., run.clone()]).assign(&from.slice(s![.., run]));
+        }
+    });
+    copy
+}

@@ -1,0 +1,112 @@
+//! `x` as the solvers read it. Its dtype and layout are chosen once, behind [`Design`].
+
+mod blocks;
+mod gram;
+mod lines;
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView2, s};
+use punchcut::prelude::*;
+use punchcut::simd::Float;
+
+pub(super) use blocks::Design;
+pub(super) use gram::{PANEL_ROWS, Panel, gram_side};
+pub(super) use lines::{Layout, Line, Lines, is_by_columns, transposed};
+
+use crate::model::Matrix;
+
+/// The dtype of a linear model's samples: `f32` or `f64`.
+pub trait Real: Float {
+    /// Lets the solvers be compiled once, in this crate.
+    #[doc(hidden)]
+    fn erase(x: Matrix<'_, Self>) -> AnyMatrix<'_>;
+}
+
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub enum AnyMatrix<'a> {
+    F32(Matrix<'a, f32>),
+    F64(Matrix<'a, f64>),
+}
+
+#[fused(F in [f32 { Variant = AnyMatrix::F32 }, f64 { Variant = AnyMatrix::F64 }])]
+impl Real for F {
+    fn erase(x: Matrix<'_, F>) -> AnyMatrix<'_> {
+        F::Variant(x)
+    }
+}
+
+impl<'a> AnyMatrix<'a> {
+    /// Copies `x` unless its rows are contiguous.
+    pub(super) fn by_rows(self) -> Box<dyn Design + 'a> {
+        match self {
+            Self::F32(x) => Box::new(Lines::new(x)),
+            Self::F64(x) => Box::new(Lines::new(x)),
+        }
+    }
+
+    /// The transpose, if that is what can be read without a copy.
+    fn by_own_columns(self) -> Option<Box<dyn Design + 'a>> {
+        match self {
+            Self::F32(x) => is_by_columns(x).then(|| Self::F32(transposed(x)).by_rows()),
+            Self::F64(x) => is_by_columns(x).then(|| Self::F64(transposed(x)).by_rows()),
+        }
+    }
+
+    /// `x · coefᵀ + intercept`, for parameters with the intercept last.
+    pub(super) fn raw_predictions(self, parameters: ArrayView2<'_, f64>) -> Array2<f64> {
+        let (outputs, coef) = (parameters.nrows(), parameters.slice(s![.., ..-1]));
+        let mut raw = if let Some(columns) = self.by_own_columns() {
+            let (rows, factors): (_, Vec<f64>) =
+                (columns.len(), coef.t().iter().copied().collect());
+            let work = columns.entries() * outputs;
+            let sums = add_up(columns.count(), work, outputs * rows, &|range, sums| {
+                let factors = &factors[range.start * outputs..range.end * outputs];
+                columns.add_multiples(range, factors, sums);
+            });
+            Array2::from_shape_fn((rows, outputs), |(row, output)| sums[output * rows + row])
+        } else {
+            const BLOCK: usize = 256;
+            let (rows, parameters) = (self.by_rows(), parameters.as_standard_layout());
+            let vectors = parameters.as_slice().expect("the layout is standard");
+            let mut raw = vec![0.0; rows.count() * outputs];
+            let cost = 0.3 * (BLOCK * outputs * rows.entries() / rows.count().max(1)) as f64;
+            prange(raw.par_chunks_mut(BLOCK * outputs)).enumerate().cost(cost).for_each(
+                |(at, raw)| {
+                    rows.products(at * BLOCK..at * BLOCK + raw.len() / outputs, vectors, raw);
+                },
+            );
+            Array2::from_shape_vec((rows.count(), outputs), raw).expect("the length fits")
+        };
+        raw += &parameters.slice(s![.., -1]);
+        raw
+    }
+}
+
+type AddPiece<'a> = dyn Fn(Range<usize>, &mut [f64]) + Sync + 'a;
+
+/// Cuts `0..lines` into pieces, lets `add` add each to `size` zeros, and adds those up in order.
+/// The pieces depend on the `work` (in multiplications) and not on the threads, so the bits do not.
+pub(super) fn add_up(lines: usize, work: usize, size: usize, add: &AddPiece<'_>) -> Vec<f64> {
+    let affordable = ((1 << 21) / size.max(1)).clamp(4, 64);
+    let pieces = 1 << (work / (8 * size + 100_000)).min(affordable).min(lines).max(1).ilog2();
+    let sums = prange(0..pieces).cost(0.3 * (work / pieces) as f64).map(|piece: usize| {
+        let (mut sums, range) =
+            (vec![0.0; size], lines * piece / pieces..lines * (piece + 1) / pieces);
+        if !range.is_empty() {
+            add(range, &mut sums);
+        }
+        sums
+    });
+    let total = sums.into_iter().reduce(|mut total, sums| {
+        total.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
+        total
+    });
+    total.expect("there is a piece")
+}
+
+/// `range` in runs of at most `len`.
+pub(super) fn runs(range: Range<usize>, len: usize) -> impl Iterator<Item = Range<usize>> {
+    range.clone().step_by(len).map(move |start| start..range.end.min(start + len))
+}

@@ -1,0 +1,114 @@
+//! Limited-memory BFGS, started from the hessian that uncorrelated features would have. Its steps
+//! are then those that it would take on standardised features, with no copy of `x`.
+
+use std::collections::VecDeque;
+
+use ndarray::Array1;
+use punchcut::loss::{Block, Outputs};
+use punchcut::simd;
+
+use super::minimize::{Method, Penalized, Point};
+use crate::linear::design::add_up;
+
+const MEMORY: usize = 10;
+
+struct Pair {
+    step: Array1<f64>,
+    change: Array1<f64>,
+    curvature: f64,
+}
+
+pub(super) struct Lbfgs {
+    pairs: VecDeque<Pair>,
+    means: Vec<f64>,
+    /// One over the hessian's diagonal for centred features, and then for the intercept.
+    inverse_diagonal: Vec<f64>,
+    scale: f64,
+}
+
+impl Lbfgs {
+    /// `intercepts` are those at the start.
+    pub(super) fn new(problem: &Penalized<'_>, intercepts: &[f64]) -> Self {
+        let (x, weights) = (&problem.objective.x, problem.objective.weights);
+        let total = weights.map_or(x.count() as f64, simd::sum);
+        let sums = add_up(x.count(), x.entries(), 2 * x.len(), &|rows, sums| {
+            x.add_moments(rows, weights, sums)
+        });
+        let (sums, squares) = sums.split_at(x.len());
+        let means: Vec<f64> =
+            sums.iter().map(|sum| if problem.fit_intercept { sum / total } else { 0.0 }).collect();
+        let curvature = typical_curvature(problem, intercepts, total);
+        let diagonal = means.iter().zip(squares).map(|(mean, square)| {
+            // Below this floor a variance is rounding error.
+            let variance = (square / total - mean * mean).max(1e-13 * square / total);
+            curvature * variance + problem.alpha
+        });
+        let inverse = |value: f64| if value.is_normal() { 1.0 / value } else { 1.0 };
+        let inverse_diagonal = diagonal.chain([curvature]).map(inverse).collect();
+        Self { pairs: VecDeque::new(), means, inverse_diagonal, scale: 1.0 }
+    }
+
+    fn precondition(&self, mut vector: Array1<f64>) -> Array1<f64> {
+        let features = self.means.len();
+        for output in vector.as_slice_mut().expect("it is contiguous").chunks_mut(features + 1) {
+            let (slope, mut shift) = (output[features], 0.0);
+            for ((value, mean), inverse) in
+                output.iter_mut().zip(&self.means).zip(&self.inverse_diagonal)
+            {
+                *value = (*value - mean * slope) * inverse;
+                shift += mean * *value;
+            }
+            output[features] = slope * self.inverse_diagonal[features] - shift;
+        }
+        vector
+    }
+}
+
+/// The mean second derivative of the loss when only the intercepts predict; 1 if it has none.
+fn typical_curvature(problem: &Penalized<'_>, intercepts: &[f64], total_weight: f64) -> f64 {
+    const BLOCK: usize = 256;
+    let (objective, raw) = (problem.objective, intercepts.repeat(BLOCK));
+    let (mut gradient, mut hessian, mut sum) = (raw.clone(), raw.clone(), 0.0);
+    for (block, y) in objective.y.chunks(BLOCK).enumerate() {
+        let len = y.len() * intercepts.len();
+        let weights = objective.weights.map(|weights| &weights[block * BLOCK..][..y.len()]);
+        let outputs = Outputs::GradientHessian(&mut gradient[..len], &mut hessian[..len]);
+        objective.loss.evaluate_f64(Block { y, raw: &raw[..len], weights, outputs });
+        sum += simd::sum(&hessian[..len]);
+    }
+    let mean = sum / (total_weight * intercepts.len() as f64);
+    if mean.is_normal() && mean > 0.0 { mean } else { 1.0 }
+}
+
+impl Method for Lbfgs {
+    fn direction(&mut self, point: &Point) -> Array1<f64> {
+        let (mut direction, mut shares) = (-&point.gradient, [0.0; MEMORY]);
+        for (pair, share) in self.pairs.iter().zip(&mut shares).rev() {
+            *share = pair.step.dot(&direction) / pair.curvature;
+            direction.scaled_add(-*share, &pair.change);
+        }
+        direction = self.precondition(direction) * self.scale;
+        for (pair, share) in self.pairs.iter().zip(shares) {
+            let correction = share - pair.change.dot(&direction) / pair.curvature;
+            direction.scaled_add(correction, &pair.step);
+        }
+        direction
+    }
+
+    fn decrement(&mut self, point: &Point) -> f64 {
+        -self.direction(point).dot(&point.gradient)
+    }
+
+    fn learn(&mut self, from: &Point, to: &Point) {
+        let (step, change) = (&to.at - &from.at, &to.gradient - &from.gradient);
+        let curvature = step.dot(&change);
+        let scale = curvature / change.dot(&self.precondition(change.clone()));
+        if scale > 0.0 && scale.is_finite() {
+            if self.pairs.len() == MEMORY {
+                self.pairs.pop_front();
+            }
+            self.pairs.push_back(Pair { step, change, curvature });
+            self.scale = scale;
+        }
+    }
+}
