@@ -168,7 +168,7 @@ impl Params<GlmOptions<false>> {
         &self,
         x: impl Into<Matrix<'a, F>>,
         y: impl Into<Input<'y>>,
-        sample_weight: Option<&'a [f64]>,
+        sample_weight: Option<&[f64]>,
     ) -> Result<GlmRegressor, Error> {
         check_size("alpha", self.own.strength)?;
         let loss = self.own.loss.clone().unwrap_or_else(|| Arc::new(HalfSquaredError));

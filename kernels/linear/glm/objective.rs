@@ -84,9 +84,9 @@ impl<'a> Objective<'a> {
     ///
     /// # Errors
     /// If `x` is empty or not finite, or a target or a weight is refused.
-    pub fn new<'y, F: Real>(
+    pub fn new<'x: 'a, 'y, F: Real>(
         loss: impl Loss + 'a,
-        x: impl Into<Matrix<'a, F>>,
+        x: impl Into<Matrix<'x, F>>,
         y: impl Into<Input<'y>>,
         sample_weight: Option<&'a [f64]>,
     ) -> Result<Self, Error> {

@@ -72,7 +72,7 @@ struct Job<'a, 'py> {
 }
 
 #[fused(M in AnyMatrix, dispatch)]
-fn fit_models(x: M, job: &Job<'_, '_>) -> PyResult<Vec<Model>> {
+fn fit_models(x: M, job: &Job<'_, '_>) -> Result<Vec<Model>, PyErr> {
     let &Job { kind, options, y, weights, batch, control } = job;
     let earlier = batch.and_then(|(_, earlier)| earlier);
     let model = match kind {
@@ -175,18 +175,18 @@ impl LinearModel {
         Ok(fit_models(x.matrix()?, &job)?.into_iter().map(Self).collect())
     }
 
-    fn to_bytes(&self) -> Vec<u8> {
-        bytes_of(&self.0)
+    fn to_bytes(&self) -> PyResult<Vec<u8>> {
+        Ok(bytes_of(&self.0)?)
     }
 
     /// The coefficients and the intercepts.
-    fn parameters(&self) -> (AnyArray<Ix2>, AnyVec) {
-        parameters_of(&self.0)
+    fn parameters(&self) -> PyResult<(AnyArray<Ix2>, AnyVec)> {
+        Ok(parameters_of(&self.0)?)
     }
 
     /// The iterations, and a warning if they did not converge.
-    fn ending(&self) -> (usize, Option<&'static str>) {
-        ending_of(&self.0)
+    fn ending(&self) -> PyResult<(usize, Option<&'static str>)> {
+        Ok(ending_of(&self.0)?)
     }
 
     /// SGD's steps.
