@@ -31,7 +31,9 @@ def partition_sums(partition: Partition, loss: Any, parameters: Floats) -> punch
     return punchcut.objective_sums(loss, *partition, parameters, hessian=True)
 
 
-def fit(client: Client, partitions: Sequence["Future[Partition]"], loss: Any, alpha: float) -> Floats:
+def fit(
+    client: Client, partitions: Sequence["Future[Partition]"], loss: Any, alpha: float
+) -> Floats:
     """The coefficients and then the intercept, for the mean loss plus `alpha / 2 * |coef|²`."""
     penalty = np.append(np.full(FEATURES, alpha), 0.0)
     best, step, least = np.zeros(FEATURES + 1), np.zeros(FEATURES + 1), np.inf

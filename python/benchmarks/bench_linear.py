@@ -19,7 +19,9 @@ Cost = Callable[[Any, Any, Any], float]
 
 
 def classes(rows: int, seed: int, count: int = 2, dtype: Any = np.float64) -> Data:
-    X, y = datasets.make_classification(rows, 100, n_informative=2 if count == 2 else 20, n_classes=count, random_state=seed)
+    X, y = datasets.make_classification(
+        rows, 100, n_informative=2 if count == 2 else 20, n_classes=count, random_state=seed
+    )
     return np.ascontiguousarray(X, dtype=dtype), y
 
 
@@ -68,13 +70,22 @@ def lasso_objective(model: Any, X: Any, y: Any) -> float:
 
 
 def case(
-    group: str, label: str, make: Callable[[], Data], name: str, params: dict[str, Any], cost: Cost, slack: float
+    group: str,
+    label: str,
+    make: Callable[[], Data],
+    name: str,
+    params: dict[str, Any],
+    cost: Cost,
+    slack: float,
 ) -> Case:
     """Our `cost` may be above a peer's by the share `slack`."""
 
     def prepare() -> dict[str, Callable[[], Any]]:
         X, y = make()
-        models = {OURS: getattr(punchcut, name)(**params), "scikit-learn": getattr(linear_model, name)(**params)}
+        models = {
+            OURS: getattr(punchcut, name)(**params),
+            "scikit-learn": getattr(linear_model, name)(**params),
+        }
         if name == "LogisticRegression" and "solver" not in params:
             models["oneDAL"] = onedal.LogisticRegression(**params)
         if name == "Lasso" and not sparse.issparse(X) and len(X) > X.shape[1]:
@@ -101,7 +112,9 @@ def cases(settings: Settings) -> Iterator[Case]:
         logistic = {**epochs, "loss": "log_loss"}
         yield case("SGD f64", f"log loss, {size}", two, "SGDClassifier", logistic, error, 0.25)
         yield case("SGD f32", f"log loss, {size}", single, "SGDClassifier", logistic, error, 0.25)
-        yield case("SGD sparse", f"hinge, {rows:,} x 50,000", text, "SGDClassifier", epochs, error, 0.25)
+        yield case(
+            "SGD sparse", f"hinge, {rows:,} x 50,000", text, "SGDClassifier", epochs, error, 0.25
+        )
 
         for label, make, params in (
             (f"f64, {size}", two, {}),
@@ -109,10 +122,15 @@ def cases(settings: Settings) -> Iterator[Case]:
             (f"5 classes, {size}", partial(two, count=5), {}),
             (f"Newton, {size}", two, {"solver": "newton-cholesky"}),
         ):
-            yield case("logistic", label, make, "LogisticRegression", params, logistic_objective, 1e-7)
+            yield case(
+                "logistic", label, make, "LogisticRegression", params, logistic_objective, 1e-7
+            )
 
         for name, power in (("PoissonRegressor", 1), ("GammaRegressor", 2)):
-            make, cost = partial(amounts, rows, seed, power), partial(deviance_objective, power=power)
+            make, cost = (
+                partial(amounts, rows, seed, power),
+                partial(deviance_objective, power=power),
+            )
             yield case("GLM", f"{name}, {size}", make, name, {"alpha": 1e-4}, cost, 1e-7)
 
         for label, make, alpha in (

@@ -21,9 +21,30 @@ class LogisticRegression(LinearClassifier):
     """
 
     _kind = "LogisticRegression"
-    _fixed_parameters: ClassVar[Mapping[str, Any]] = {"l1_ratio": 0.0, "dual": False, "intercept_scaling": 1}
+    _fixed_parameters: ClassVar[Mapping[str, Any]] = {
+        "l1_ratio": 0.0,
+        "dual": False,
+        "intercept_scaling": 1,
+    }
 
-    def __init__(self, *, C: float = 1.0, l1_ratio: float = 0.0, dual: bool = False, tol: float = 0.0001, fit_intercept: bool = True, intercept_scaling: float = 1, class_weight: Any = None, random_state: Any = None, solver: str = "lbfgs", max_iter: int = 100, verbose: int = 0, warm_start: bool = False, n_jobs: int | None = None, loss: Any = None,) -> None:
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        l1_ratio: float = 0.0,
+        dual: bool = False,
+        tol: float = 0.0001,
+        fit_intercept: bool = True,
+        intercept_scaling: float = 1,
+        class_weight: Any = None,
+        random_state: Any = None,
+        solver: str = "lbfgs",
+        max_iter: int = 100,
+        verbose: int = 0,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        loss: Any = None,
+    ) -> None:
         self.C = C
         self.l1_ratio = l1_ratio
         self.dual = dual
@@ -61,7 +82,18 @@ class GLMRegressor(LinearRegressor):
 
     _kind = "GlmRegressor"
 
-    def __init__(self, loss: Any = None, *, alpha: float = 1.0, fit_intercept: bool = True, solver: str = "lbfgs", max_iter: int = 100, tol: float = 0.0001, warm_start: bool = False, verbose: int = 0,) -> None:
+    def __init__(
+        self,
+        loss: Any = None,
+        *,
+        alpha: float = 1.0,
+        fit_intercept: bool = True,
+        solver: str = "lbfgs",
+        max_iter: int = 100,
+        tol: float = 0.0001,
+        warm_start: bool = False,
+        verbose: int = 0,
+    ) -> None:
         self.loss = loss
         self.alpha = alpha
         self.fit_intercept = fit_intercept
@@ -76,7 +108,17 @@ class _Tweedie(LinearRegressor):
     _kind = "GlmRegressor"
     power: float
 
-    def __init__(self, *, alpha: float = 1.0, fit_intercept: bool = True, solver: str = "lbfgs", max_iter: int = 100, tol: float = 0.0001, warm_start: bool = False, verbose: int = 0,) -> None:
+    def __init__(
+        self,
+        *,
+        alpha: float = 1.0,
+        fit_intercept: bool = True,
+        solver: str = "lbfgs",
+        max_iter: int = 100,
+        tol: float = 0.0001,
+        warm_start: bool = False,
+        verbose: int = 0,
+    ) -> None:
         self.alpha = alpha
         self.fit_intercept = fit_intercept
         self.solver = solver
@@ -100,7 +142,9 @@ class _Tweedie(LinearRegressor):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """D², the share of the deviance that the model explains."""
-        return float(d2_tweedie_score(y, self.predict(X), sample_weight=sample_weight, power=self.power))
+        return float(
+            d2_tweedie_score(y, self.predict(X), sample_weight=sample_weight, power=self.power)
+        )
 
 
 class PoissonRegressor(_Tweedie):
@@ -118,7 +162,19 @@ class GammaRegressor(_Tweedie):
 class TweedieRegressor(_Tweedie):
     """A GLM for targets whose variance is a `power` of their mean, with scikit-learn's parameters."""
 
-    def __init__(self, *, power: float = 0.0, alpha: float = 1.0, fit_intercept: bool = True, link: str = "auto", solver: str = "lbfgs", max_iter: int = 100, tol: float = 0.0001, warm_start: bool = False, verbose: int = 0,) -> None:
+    def __init__(
+        self,
+        *,
+        power: float = 0.0,
+        alpha: float = 1.0,
+        fit_intercept: bool = True,
+        link: str = "auto",
+        solver: str = "lbfgs",
+        max_iter: int = 100,
+        tol: float = 0.0001,
+        warm_start: bool = False,
+        verbose: int = 0,
+    ) -> None:
         self.power = power
         self.alpha = alpha
         self.fit_intercept = fit_intercept
@@ -144,16 +200,31 @@ class ObjectiveSums:
     def __add__(self, other: "ObjectiveSums") -> "ObjectiveSums":
         if (own := self.gradient.shape) != other.gradient.shape:
             raise ValueError(f"`other` is of shape {other.gradient.shape}, but expected {own}")
-        hessian = None if self.hessian is None or other.hessian is None else self.hessian + other.hessian
-        return ObjectiveSums(self.weight + other.weight, self.value + other.value, self.gradient + other.gradient, hessian)
+        hessian = (
+            None if self.hessian is None or other.hessian is None else self.hessian + other.hessian
+        )
+        return ObjectiveSums(
+            self.weight + other.weight,
+            self.value + other.value,
+            self.gradient + other.gradient,
+            hessian,
+        )
 
 
 def objective_sums(
-    loss: Any, X: Any, y: ArrayLike, parameters: ArrayLike, *, sample_weight: ArrayLike | None = None, hessian: bool = False
+    loss: Any,
+    X: Any,
+    y: ArrayLike,
+    parameters: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    hessian: bool = False,
 ) -> ObjectiveSums:
     """A linear model's total `loss` on these rows, and its derivatives.
 
     `parameters` has the coefficients and then the intercept; for `HalfMultinomial`, a row a class.
     """
-    weight, value, gradient, second = _native.objective_sums(loss, (X, y, sample_weight), np.atleast_2d(parameters), hessian)
+    weight, value, gradient, second = _native.objective_sums(
+        loss, (X, y, sample_weight), np.atleast_2d(parameters), hessian
+    )
     return ObjectiveSums(weight, value, gradient.reshape(np.shape(parameters)), second)

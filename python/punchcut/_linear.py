@@ -36,7 +36,9 @@ class LinearEstimator(Estimator):
         if y is None:
             name = type(self).__name__
             raise ValueError(f"{name} requires y to be passed, but the target y is None")
-        column: NDArray[Any] = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+        column: NDArray[Any] = column_or_1d(
+            check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True
+        )
         return column
 
     def _start(self) -> Any:
@@ -49,7 +51,9 @@ class LinearEstimator(Estimator):
         X = self._check_samples(X, reset=True)
         return self._solve(X, self._encode(self._column(y)), sample_weight, start=start)
 
-    def _solve(self, X: Any, y: NDArray[Any], sample_weight: Any, start: Any = None, batch: Any = None) -> Self:
+    def _solve(
+        self, X: Any, y: NDArray[Any], sample_weight: Any, start: Any = None, batch: Any = None
+    ) -> Self:
         data = (X, y, check_weights(sample_weight, X.shape[0]))
         with self._fitting(self._unit) as control:
             options = {**self._options(), "start": start}

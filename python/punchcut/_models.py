@@ -8,7 +8,15 @@ from ._forest import (
     RandomForestClassifier,
     RandomForestRegressor,
 )
-from ._glm import GammaRegressor, GLMRegressor, LogisticRegression, ObjectiveSums, PoissonRegressor, TweedieRegressor, objective_sums
+from ._glm import (
+    GammaRegressor,
+    GLMRegressor,
+    LogisticRegression,
+    ObjectiveSums,
+    PoissonRegressor,
+    TweedieRegressor,
+    objective_sums,
+)
 from ._histogram import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from ._sgd import Perceptron, SGDClassifier, SGDRegressor
 from ._tree import DecisionTreeClassifier, DecisionTreeRegressor

@@ -35,12 +35,19 @@ class _SGD(LinearEstimator):
         options = {**super()._options(), "seed": self._seed()}
         if isinstance(name := options.get("loss"), str):
             if name not in self._losses:
-                raise ValueError(f"`loss` is {name!r}, but expected one of {list(self._losses)}, or a loss object")
+                raise ValueError(
+                    f"`loss` is {name!r}, but expected one of {list(self._losses)}, or a loss object"
+                )
             options["loss"] = self._losses[name](self.epsilon)
         return options
 
     def fit(  # type: ignore[override]
-        self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None
+        self,
+        X: Any,
+        y: Any,
+        coef_init: Any = None,
+        intercept_init: Any = None,
+        sample_weight: Any = None,
     ) -> Self:
         """Fits the model to dense or sparse `X`, from `coef_init` and `intercept_init` if given."""
         coef, intercept = self._start() or (None, None)
@@ -92,7 +99,32 @@ class SGDClassifier(_SGDClassifier):
     sparse input alike; scikit-learn takes 1 on dense input and 0.01 on sparse.
     """
 
-    def __init__(self, loss: Any = "hinge", *, penalty: str | None = "l2", alpha: float = 0.0001, l1_ratio: float = 0.15, fit_intercept: bool = True, max_iter: int = 1000, tol: float | None = 0.001, shuffle: bool = True, verbose: int = 0, epsilon: float = 0.1, n_jobs: int | None = None, random_state: Any = None, learning_rate: str = "optimal", eta0: float = 0.01, power_t: float = 0.5, early_stopping: bool = False, validation_fraction: float = 0.1, n_iter_no_change: int = 5, class_weight: Any = None, warm_start: bool = False, average: bool | int = False, intercept_decay: float = 1.0,) -> None:
+    def __init__(
+        self,
+        loss: Any = "hinge",
+        *,
+        penalty: str | None = "l2",
+        alpha: float = 0.0001,
+        l1_ratio: float = 0.15,
+        fit_intercept: bool = True,
+        max_iter: int = 1000,
+        tol: float | None = 0.001,
+        shuffle: bool = True,
+        verbose: int = 0,
+        epsilon: float = 0.1,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        learning_rate: str = "optimal",
+        eta0: float = 0.01,
+        power_t: float = 0.5,
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        n_iter_no_change: int = 5,
+        class_weight: Any = None,
+        warm_start: bool = False,
+        average: bool | int = False,
+        intercept_decay: float = 1.0,
+    ) -> None:
         self.loss = loss
         self.penalty = penalty
         self.alpha = alpha
@@ -130,7 +162,27 @@ class SGDClassifier(_SGDClassifier):
 class Perceptron(_SGDClassifier):
     """The perceptron, with scikit-learn's parameters and `SGDClassifier`'s `intercept_decay`."""
 
-    def __init__(self, *, penalty: str | None = None, alpha: float = 0.0001, l1_ratio: float = 0.15, fit_intercept: bool = True, max_iter: int = 1000, tol: float | None = 0.001, shuffle: bool = True, verbose: int = 0, eta0: float = 1.0, n_jobs: int | None = None, random_state: Any = 0, early_stopping: bool = False, validation_fraction: float = 0.1, n_iter_no_change: int = 5, class_weight: Any = None, warm_start: bool = False, intercept_decay: float = 1.0,) -> None:
+    def __init__(
+        self,
+        *,
+        penalty: str | None = None,
+        alpha: float = 0.0001,
+        l1_ratio: float = 0.15,
+        fit_intercept: bool = True,
+        max_iter: int = 1000,
+        tol: float | None = 0.001,
+        shuffle: bool = True,
+        verbose: int = 0,
+        eta0: float = 1.0,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        n_iter_no_change: int = 5,
+        class_weight: Any = None,
+        warm_start: bool = False,
+        intercept_decay: float = 1.0,
+    ) -> None:
         self.penalty = penalty
         self.alpha = alpha
         self.l1_ratio = l1_ratio
@@ -164,7 +216,30 @@ class SGDRegressor(_SGD, LinearRegressor):
     _kind = "SgdRegressor"
     _losses = _REGRESSION_LOSSES
 
-    def __init__(self, loss: Any = "squared_error", *, penalty: str | None = "l2", alpha: float = 0.0001, l1_ratio: float = 0.15, fit_intercept: bool = True, max_iter: int = 1000, tol: float | None = 0.001, shuffle: bool = True, verbose: int = 0, epsilon: float = 0.1, random_state: Any = None, learning_rate: str = "invscaling", eta0: float = 0.01, power_t: float = 0.25, early_stopping: bool = False, validation_fraction: float = 0.1, n_iter_no_change: int = 5, warm_start: bool = False, average: bool | int = False, intercept_decay: float = 1.0,) -> None:
+    def __init__(
+        self,
+        loss: Any = "squared_error",
+        *,
+        penalty: str | None = "l2",
+        alpha: float = 0.0001,
+        l1_ratio: float = 0.15,
+        fit_intercept: bool = True,
+        max_iter: int = 1000,
+        tol: float | None = 0.001,
+        shuffle: bool = True,
+        verbose: int = 0,
+        epsilon: float = 0.1,
+        random_state: Any = None,
+        learning_rate: str = "invscaling",
+        eta0: float = 0.01,
+        power_t: float = 0.25,
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        n_iter_no_change: int = 5,
+        warm_start: bool = False,
+        average: bool | int = False,
+        intercept_decay: float = 1.0,
+    ) -> None:
         self.loss = loss
         self.penalty = penalty
         self.alpha = alpha

@@ -45,7 +45,9 @@ def assert_same(ours, theirs, atol):
 def test_scikit_learns_checks_pass(name):
     checks = (f"check_sample_weight_equivalence_on_{of}_data" for of in ("dense", "sparse"))
     expected = dict.fromkeys(checks, "a step of weight 2 is not two steps") if name in SGD else {}
-    results = check_estimator(getattr(punchcut, name)(), expected_failed_checks=expected, on_fail=None)
+    results = check_estimator(
+        getattr(punchcut, name)(), expected_failed_checks=expected, on_fail=None
+    )
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
 
 
@@ -69,12 +71,25 @@ REGRESSION = ["squared_error", "huber", "epsilon_insensitive", "squared_epsilon_
 
 
 @pytest.mark.parametrize("params", STEPS)
-@pytest.mark.parametrize("loss", ["hinge", "log_loss", "modified_huber", "squared_hinge", "perceptron", *REGRESSION])
+@pytest.mark.parametrize(
+    "loss", ["hinge", "log_loss", "modified_huber", "squared_hinge", "perceptron", *REGRESSION]
+)
 def test_unshuffled_sgd_matches(loss, params):
-    params = {"loss": loss, "alpha": 0.01, "learning_rate": "constant", "eta0": 0.005, **UNSHUFFLED, **params}
+    params = {
+        "loss": loss,
+        "alpha": 0.01,
+        "learning_rate": "constant",
+        "eta0": 0.005,
+        **UNSHUFFLED,
+        **params,
+    }
     for classes in [2, 3, 0] if loss in REGRESSION else [2, 3]:
         X, y, weights = data(classes)
-        models = both("SGDClassifier", class_weight={1: 2.0}, **params) if classes else both("SGDRegressor", **params)
+        models = (
+            both("SGDClassifier", class_weight={1: 2.0}, **params)
+            if classes
+            else both("SGDRegressor", **params)
+        )
         ours, theirs = (model.fit(X, y, sample_weight=weights) for model in models)
         assert_same(ours, theirs, 1e-9)
         assert (ours.t_, ours.n_iter_) == (theirs.t_, theirs.n_iter_)
@@ -90,7 +105,10 @@ def test_unshuffled_sgd_matches(loss, params):
         ("SGDClassifier", {"loss": "log_loss", "alpha": 0.01, "class_weight": "balanced"}),
         ("SGDRegressor", {}),
         *(("SGDClassifier", {"learning_rate": rate, "penalty": None}) for rate in ("pa1", "pa2")),
-        *(("SGDRegressor", {"learning_rate": rate, "loss": "epsilon_insensitive"}) for rate in ("pa1", "pa2")),
+        *(
+            ("SGDRegressor", {"learning_rate": rate, "loss": "epsilon_insensitive"})
+            for rate in ("pa1", "pa2")
+        ),
     ],
 )
 def test_learning_rates_match(name, params):
@@ -147,11 +165,14 @@ def test_glms_find_the_same_minimum(name, classes, params, solver, layout):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("load", [datasets.load_breast_cancer, datasets.load_iris, datasets.load_wine])
+@pytest.mark.parametrize(
+    "load", [datasets.load_breast_cancer, datasets.load_iris, datasets.load_wine]
+)
 def test_default_logistic_regression_is_no_worse_on_unscaled_data(load):
     X, y = load(return_X_y=True)
     ours, theirs = (
-        log_loss(y, model.fit(X, y).predict_proba(X), normalize=False) + 0.5 * (model.coef_**2).sum()
+        log_loss(y, model.fit(X, y).predict_proba(X), normalize=False)
+        + 0.5 * (model.coef_**2).sum()
         for model in both("LogisticRegression")
     )
     assert ours <= theirs
@@ -161,7 +182,12 @@ def test_default_logistic_regression_is_no_worse_on_unscaled_data(load):
 @pytest.mark.parametrize("columns", [21, 400])
 @pytest.mark.parametrize(
     "params",
-    [{"l1_ratio": 1.0}, {"positive": True, "selection": "random"}, {"fit_intercept": False}, {"l1_ratio": 0.0}],
+    [
+        {"l1_ratio": 1.0},
+        {"positive": True, "selection": "random"},
+        {"fit_intercept": False},
+        {"l1_ratio": 0.0},
+    ],
 )
 def test_elastic_nets_find_the_same_minimum(params, columns, layout):
     X, y, weights = data(columns=columns)

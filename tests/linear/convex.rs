@@ -2,7 +2,10 @@
 
 use ndarray::{Array1, Array2, Axis, aview1, s};
 use punchcut::threads;
-use punchcut_kernels::linear::{Alphas, Convergence, ElasticNet, GlmRegressor, Lasso, LogisticRegression, Objective, Order, Solver};
+use punchcut_kernels::linear::{
+    Alphas, Convergence, ElasticNet, GlmRegressor, Lasso, LogisticRegression, Objective, Order,
+    Solver,
+};
 use punchcut_kernels::loss::HalfMultinomial;
 
 use crate::data::{Data, assert_close, assert_refused, csr, data};
@@ -11,7 +14,8 @@ use crate::data::{Data, assert_close, assert_refused, csr, data};
 fn sums_add_up_and_are_the_derivatives() {
     for columns in [1, 7, 15, 16, 35] {
         let Data { x, classes, weights, .. } = data(211, columns, 0);
-        let (single, sparse, at) = (x.mapv(|x| x as f32), csr::<u32>(&x), data(3, columns + 1, 1).x);
+        let (single, sparse, at) =
+            (x.mapv(|x| x as f32), csr::<u32>(&x), data(3, columns + 1, 1).x);
         let objectives = [
             Objective::new(HalfMultinomial, &x, &classes, Some(&weights)).unwrap(),
             Objective::new(HalfMultinomial, &single, &classes, Some(&weights)).unwrap(),
@@ -28,11 +32,16 @@ fn sums_add_up_and_are_the_derivatives() {
             assert_close(added.hessian.unwrap().view(), hessian.view(), 1e-10);
         }
         let (above, below) = (sums(&(&at + &step)), sums(&(&at - &step)));
-        assert!(((above.value - below.value) / 2.0 - (&whole.gradient * &step).sum()).abs() < 1e-10);
+        assert!(
+            ((above.value - below.value) / 2.0 - (&whole.gradient * &step).sum()).abs() < 1e-10
+        );
         let change = hessian.dot(&step.flatten()).into_shape_with_order(at.dim()).unwrap();
         assert_close(((above.gradient - below.gradient) / 2.0).view(), change.view(), 1e-10);
         assert_refused(objectives[0].sums(at.view(), 0..212, Order::First), "`rows` is 0..212");
-        assert_refused(objectives[0].sums(at.slice(s![..2, ..]), 0..211, Order::First), "a row a class");
+        assert_refused(
+            objectives[0].sums(at.slice(s![..2, ..]), 0..211, Order::First),
+            "a row a class",
+        );
     }
 }
 
@@ -41,7 +50,8 @@ fn solvers_agree_and_threads_change_no_bit() {
     let Data { x, classes, .. } = data(8000, 30, 1);
     let fits = [Solver::Lbfgs, Solver::NewtonCholesky].map(|solver| {
         let params = LogisticRegression::params().solver(solver).tol(1e-10);
-        let fit = |count| threads::with_count(Some(count), || params.fit(&x, &classes, None).unwrap());
+        let fit =
+            |count| threads::with_count(Some(count), || params.fit(&x, &classes, None).unwrap());
         let model = fit(1);
         assert_eq!((&model, model.convergence()), (&fit(3), Convergence::Reached));
         model
@@ -55,8 +65,16 @@ fn weights_are_copies_of_rows() {
     let rows: Vec<usize> = (0..90).flat_map(|row| vec![row; weights[row] as usize]).collect();
     let (copies, targets) = (x.select(Axis(0), &rows), aview1(&y).select(Axis(0), &rows));
     let (glm, net) = (GlmRegressor::params().alpha(0.1), ElasticNet::params().alpha(0.02));
-    assert_close(glm.fit(&x, &y, Some(&weights)).unwrap().coef(), glm.fit(&copies, &targets, None).unwrap().coef(), 1e-10);
-    assert_close(net.fit(&x, &y, Some(&weights)).unwrap().coef(), net.fit(&copies, &targets, None).unwrap().coef(), 1e-10);
+    assert_close(
+        glm.fit(&x, &y, Some(&weights)).unwrap().coef(),
+        glm.fit(&copies, &targets, None).unwrap().coef(),
+        1e-10,
+    );
+    assert_close(
+        net.fit(&x, &y, Some(&weights)).unwrap().coef(),
+        net.fit(&copies, &targets, None).unwrap().coef(),
+        1e-10,
+    );
 }
 
 #[test]
@@ -82,9 +100,15 @@ fn every_model_of_a_path_is_a_minimum() {
             assert!(path[0].coef().iter().all(|&coef| coef == 0.0) && path[1].coef()[[0, 0]] > 0.0);
             for model in path {
                 let residuals = Array1::from(y.clone()) - model.predict(&x).unwrap();
-                assert!(residuals.sum().abs() < 1e-9 && model.convergence() == Convergence::Reached);
+                assert!(
+                    residuals.sum().abs() < 1e-9 && model.convergence() == Convergence::Reached
+                );
                 for (slope, coef) in (residuals.dot(&x) / rows as f64).iter().zip(model.coef()) {
-                    let excess = if *coef == 0.0 { slope.abs() - model.alpha() } else { (slope - model.alpha().copysign(*coef)).abs() };
+                    let excess = if *coef == 0.0 {
+                        slope.abs() - model.alpha()
+                    } else {
+                        (slope - model.alpha().copysign(*coef)).abs()
+                    };
                     assert!(excess < 1e-6, "{excess}");
                 }
             }

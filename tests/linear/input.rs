@@ -4,20 +4,49 @@ use std::ops::ControlFlow;
 
 use ndarray::{Array2, array, s};
 use punchcut_kernels::Error;
-use punchcut_kernels::linear::{Convergence, Lasso, LogisticRegression, PoissonRegressor, SgdClassifier, SgdRegressor, Solver};
+use punchcut_kernels::linear::{
+    Convergence, Lasso, LogisticRegression, PoissonRegressor, SgdClassifier, SgdRegressor, Solver,
+};
 use punchcut_kernels::model::{ClassWeight, Matrix, Missing, Monitor, assert_all_finite};
 use sprs::CompressedStorage::CSR;
 
 use crate::data::{Data, assert_refused, csr, data};
 
-fn fit_each(x: Matrix<'_, f64>, y: &[u32], weights: Option<&[f64]>, monitor: &Monitor) -> [Result<Convergence, Error>; 5] {
+fn fit_each(
+    x: Matrix<'_, f64>,
+    y: &[u32],
+    weights: Option<&[f64]>,
+    monitor: &Monitor,
+) -> [Result<Convergence, Error>; 5] {
     let monitor = || monitor.clone();
     [
-        SgdClassifier::params().max_iter(1).monitor(monitor()).fit(x, y, weights).map(|model| model.convergence()),
-        LogisticRegression::params().max_iter(1).monitor(monitor()).fit(x, y, weights).map(|model| model.convergence()),
-        SgdRegressor::params().max_iter(1).monitor(monitor()).fit(x, y, weights).map(|model| model.convergence()),
-        PoissonRegressor::params().alpha(0.0).max_iter(1).monitor(monitor()).fit(x, y, weights).map(|model| model.convergence()),
-        Lasso::params().alpha(1e-3).max_iter(1).monitor(monitor()).fit(x, y, weights).map(|model| model.convergence()),
+        SgdClassifier::params()
+            .max_iter(1)
+            .monitor(monitor())
+            .fit(x, y, weights)
+            .map(|model| model.convergence()),
+        LogisticRegression::params()
+            .max_iter(1)
+            .monitor(monitor())
+            .fit(x, y, weights)
+            .map(|model| model.convergence()),
+        SgdRegressor::params()
+            .max_iter(1)
+            .monitor(monitor())
+            .fit(x, y, weights)
+            .map(|model| model.convergence()),
+        PoissonRegressor::params()
+            .alpha(0.0)
+            .max_iter(1)
+            .monitor(monitor())
+            .fit(x, y, weights)
+            .map(|model| model.convergence()),
+        Lasso::params()
+            .alpha(1e-3)
+            .max_iter(1)
+            .monitor(monitor())
+            .fit(x, y, weights)
+            .map(|model| model.convergence()),
     ]
 }
 
@@ -28,7 +57,12 @@ fn every_fit_names_bad_data() {
         fit_each(x, y, weights, &none).into_iter().for_each(|result| assert_refused(result, words));
     };
     refuse((&array![[1.0, 2.0], [f64::NAN, 4.0]]).into(), &[0, 1], None, "`x[1, 0]` is NaN");
-    refuse((&csr::<u32>(&array![[0.0, f64::INFINITY], [1.0, 0.0]])).into(), &[0, 1], None, "`x[0, 1]` is inf");
+    refuse(
+        (&csr::<u32>(&array![[0.0, f64::INFINITY], [1.0, 0.0]])).into(),
+        &[0, 1],
+        None,
+        "`x[0, 1]` is inf",
+    );
     refuse(x.slice(s![..0, ..]).into(), &[], None, "at least one row");
     refuse((&x).into(), &[0, 1, 1], None, "`y` is of length 3");
     refuse((&x).into(), &[0, 1], Some(&[1.0, -1.0]), "`sample_weight[1]` is -1");
@@ -60,7 +94,9 @@ fn every_fit_can_be_stopped_and_says_if_it_fell_short() {
 
 #[test]
 fn malformed_sparse_input_is_refused() {
-    let matrix = |starts: &[i32], columns: &[i32]| Matrix::sparse(CSR, (2, 3), starts, columns, &[1.0, 2.0]).map(|x| x.rows());
+    let matrix = |starts: &[i32], columns: &[i32]| {
+        Matrix::sparse(CSR, (2, 3), starts, columns, &[1.0, 2.0]).map(|x| x.rows())
+    };
     assert_eq!(matrix(&[0, 1, 2], &[2, 0]).unwrap(), 2);
     for columns in [[0, 3], [0, -1], [1, 0], [1, 1]] {
         assert_refused(matrix(&[0, 2, 2], &columns), "malformed");
@@ -78,7 +114,10 @@ fn the_finite_check_finds_each_place_in_each_layout() {
         x[[row, column]] = f32::NAN;
         assert_all_finite("x", x.view(), Missing::Allowed).unwrap();
         assert_all_finite("x", x.slice(s![.., 1..;2]), Missing::Refused).unwrap();
-        assert_refused(assert_all_finite("x", x.t(), Missing::Refused), &format!("`x[{column}, {row}]` is NaN"));
+        assert_refused(
+            assert_all_finite("x", x.t(), Missing::Refused),
+            &format!("`x[{column}, {row}]` is NaN"),
+        );
         x[[row, column]] = f32::NEG_INFINITY;
         let strided = assert_all_finite("x", x.slice(s![.., ..;2]), Missing::Allowed);
         assert_refused(strided, &format!("`x[{row}, {}]` is -inf", column / 2));

@@ -1,7 +1,9 @@
 //! Saved models: those of earlier releases load, and damaged ones cannot panic.
 
 use ndarray::{Array2, array};
-use punchcut_kernels::linear::{ElasticNet, GlmRegressor, LogisticRegression, SgdClassifier, SgdRegressor};
+use punchcut_kernels::linear::{
+    ElasticNet, GlmRegressor, LogisticRegression, SgdClassifier, SgdRegressor,
+};
 use punchcut_kernels::model::Saved;
 
 use crate::data::assert_refused;
@@ -25,12 +27,17 @@ fn load<M: Saved>(bytes: &[u8]) -> M {
 
 #[test]
 fn stored_models_predict_and_save_as_they_did() {
-    let (sgd, logistic) = (load::<SgdClassifier>(SGD_CLASSIFIER), load::<LogisticRegression>(LOGISTIC));
+    let (sgd, logistic) =
+        (load::<SgdClassifier>(SGD_CLASSIFIER), load::<LogisticRegression>(LOGISTIC));
     for model in [&*sgd, &*logistic] {
         assert_eq!(model.predict(&rows()).unwrap(), array![0, 1, 2]);
         assert!(model.predict_proba(&rows()).unwrap().diag().iter().all(|&share| share > 0.8));
     }
-    for model in [&*load::<SgdRegressor>(SGD_REGRESSOR), &*load::<GlmRegressor>(GLM), &*load::<ElasticNet>(ELASTIC_NET)] {
+    for model in [
+        &*load::<SgdRegressor>(SGD_REGRESSOR),
+        &*load::<GlmRegressor>(GLM),
+        &*load::<ElasticNet>(ELASTIC_NET),
+    ] {
         assert_eq!((model.predict(&rows()).unwrap() * 10.0).round(), array![10.0, 20.0, 30.0]);
     }
 }
@@ -55,7 +62,13 @@ fn altered_models_with_a_right_checksum_are_refused_or_usable() {
         let checksum = crc32fast::hash(&bytes[16..]).to_le_bytes();
         bytes[12..16].copy_from_slice(&checksum);
         if let Ok(model) = SgdClassifier::from_bytes(&bytes) {
-            let more = SgdClassifier::params().average(1).partial_fit(Some(&model), &rows(), &[0, 1, 2], 3, None);
+            let more = SgdClassifier::params().average(1).partial_fit(
+                Some(&model),
+                &rows(),
+                &[0, 1, 2],
+                3,
+                None,
+            );
             usable += usize::from(model.predict_proba(&rows()).is_ok() && more.is_ok());
         }
     }

@@ -3,7 +3,10 @@
 use ndarray::{Array1, Array2, Axis, s};
 use punchcut::prelude::*;
 use punchcut::threads;
-use punchcut_kernels::linear::{Convergence, LearningRate, Params, Penalty, Perceptron, SgdClassifier, SgdLoss, SgdOptions, SgdRegressor};
+use punchcut_kernels::linear::{
+    Convergence, LearningRate, Params, Penalty, Perceptron, SgdClassifier, SgdLoss, SgdOptions,
+    SgdRegressor,
+};
 use punchcut_kernels::loss::{AnyLoss, Huber};
 
 use crate::data::{Data, assert_close, assert_refused, csr, data};
@@ -68,7 +71,8 @@ fn the_average_holds_in_f32() {
 fn dense_and_sparse_fits_stop_at_one_epoch_on_any_threads() {
     let Data { x, classes, .. } = data(3000, 40, 1);
     for params in [SgdClassifier::params().alpha(0.01), Perceptron::params().early_stopping(0.2)] {
-        let fit = |count| threads::with_count(Some(count), || params.fit(&x, &classes, None).unwrap());
+        let fit =
+            |count| threads::with_count(Some(count), || params.fit(&x, &classes, None).unwrap());
         let (dense, sparse) = (fit(1), params.fit(&csr::<u64>(&x), &classes, None).unwrap());
         assert_eq!(dense, fit(3));
         assert_eq!((dense.n_iter(), dense.convergence()), (sparse.n_iter(), Convergence::Reached));
@@ -83,7 +87,11 @@ fn a_row_of_weight_0_is_missing() {
     let params = SgdRegressor::params();
     let without = params.fit(x.slice(s![30.., ..]), &y[30..], None).unwrap();
     assert_eq!(params.fit(&x, &y, Some(&weights)).unwrap(), without);
-    assert_close(params.fit(csr::<u32>(&x).slice_outer(30..), &y[30..], None).unwrap().coef(), without.coef(), 1e-12);
+    assert_close(
+        params.fit(csr::<u32>(&x).slice_outer(30..), &y[30..], None).unwrap().coef(),
+        without.coef(),
+        1e-12,
+    );
 }
 
 #[loss]
@@ -104,7 +112,10 @@ fn a_loss_fits_alike_in_each_of_its_forms() {
 #[test]
 fn divergence_says_what_to_change() {
     let Data { x, y, .. } = data(200, 5, 4);
-    assert_refused(SgdRegressor::params().fit(&x.mapv(|x| 1e30 * x as f32), &y, None), "scale the features");
+    assert_refused(
+        SgdRegressor::params().fit(&x.mapv(|x| 1e30 * x as f32), &y, None),
+        "scale the features",
+    );
     let clipped = SgdRegressor::params().fit(&(&x * 1e3), &y, None).unwrap();
     assert_eq!(clipped.convergence(), Convergence::Unstable);
 }

@@ -173,12 +173,15 @@ impl<F: Float> Dense<'_, F> {
         let (whole, stride) = (len - len % lanes, vectors.len() / count);
         for (run, products) in runs(range, GROUP).zip(products.chunks_mut(GROUP * count)) {
             let group = self.group(&run);
+            // Lines read side by side hide from the hardware that memory is read in order.
+            let ahead = group[0].as_ptr().wrapping_add((GROUP * len).max(4096 / size_of::<F>()));
             for which in 0..count {
                 let vector = &vectors[which * stride..][..len];
                 let mut sums = [Vector::<S, f64>::splat(simd, 0.0); GROUP];
                 for at in (0..whole).step_by(lanes) {
                     let factor = Vector::load(simd, &vector[at..]);
                     for line in 0..GROUP {
+                        prefetch(ahead.wrapping_add(GROUP * at + line * lanes));
                         sums[line] = widen(simd, &group[line][at..]).mul_add(factor, sums[line]);
                     }
                 }
@@ -205,8 +208,6 @@ impl<F: Float> Dense<'_, F> {
         let (lanes, len) = (Vector::<S, f64>::LEN, self.0.ncols());
         let count = factors.len() / range.len();
         let (whole, stride) = (len - len % lanes, vectors.len() / count);
-        // This block is in the cache, so memory is free to bring the next.
-        let ahead = self.0.strides()[0].wrapping_mul(range.len() as isize);
         for (run, factors) in runs(range, GROUP).zip(factors.chunks(GROUP * count)) {
             let group = self.group(&run);
             for which in 0..count {
@@ -219,7 +220,6 @@ impl<F: Float> Dense<'_, F> {
                 for at in (0..whole).step_by(lanes) {
                     let mut sum = Vector::load(simd, &vector[at..]);
                     for line in 0..GROUP {
-                        prefetch(group[line][at..].as_ptr().wrapping_offset(ahead));
                         sum = widen(simd, &group[line][at..]).mul_add(times[line], sum);
                     }
                     sum.store(&mut vector[at..]);

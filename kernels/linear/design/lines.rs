@@ -34,6 +34,16 @@ pub(in crate::linear) trait Layout<F>: Sync {
     #[inline(always)]
     fn prefetch_bounds(&self, _at: usize) {}
 
+    /// Asks for a line's first bytes, which looks up its pages.
+    #[inline(always)]
+    fn prefetch_pages(&self, at: usize) {
+        let line = self.line(at);
+        if let Line::Sparse(indices, _) = line {
+            prefetch(indices.as_ptr());
+        }
+        prefetch(line.values().as_ptr());
+    }
+
     /// Asks the cache for the start of a line; the hardware follows a long one by itself.
     #[inline(always)]
     fn prefetch(&self, at: usize) {
@@ -41,7 +51,8 @@ pub(in crate::linear) trait Layout<F>: Sync {
         fn start<T>(values: &[T]) {
             let (start, bytes) = (values.as_ptr().cast::<u8>(), size_of_val(values).min(2048));
             let mut offset = 0;
-            while offset < bytes + start.addr() % 64 {
+            // A masked load of the tail waits for all the cache lines that its vector spans.
+            while offset < bytes + start.addr() % 64 + 56 {
                 prefetch(start.wrapping_add(offset));
                 offset += 64;
             }

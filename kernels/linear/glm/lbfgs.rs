@@ -1,5 +1,6 @@
-//! Limited-memory BFGS, started from the hessian that uncorrelated features would have. Its steps
-//! are then those that it would take on standardised features, with no copy of `x`.
+//! Limited-memory BFGS, started from an estimate of the hessian: that of a sample of the rows
+//! where they are many, and otherwise the one that uncorrelated features would have. Either way
+//! the features' units and offsets do not slow it.
 
 use std::collections::VecDeque;
 
@@ -7,6 +8,7 @@ use ndarray::Array1;
 use punchcut::loss::{Block, Outputs};
 use punchcut::simd;
 
+use super::cholesky::Cholesky;
 use super::minimize::{Method, Penalized, Point};
 use crate::linear::design::add_up;
 
@@ -18,7 +20,14 @@ struct Pair {
     curvature: f64,
 }
 
-pub(super) struct Lbfgs {
+pub(super) struct Lbfgs<'a> {
+    problem: &'a Penalized<'a>,
+    /// One in this many blocks of rows is sampled; `None` if that would not pay.
+    every: Option<usize>,
+    sampled: Option<Cholesky>,
+    is_stale: bool,
+    /// The largest gain of a step so far.
+    largest_gain: f64,
     pairs: VecDeque<Pair>,
     means: Vec<f64>,
     /// One over the hessian's diagonal for centred features, and then for the intercept.
@@ -26,9 +35,9 @@ pub(super) struct Lbfgs {
     scale: f64,
 }
 
-impl Lbfgs {
+impl<'a> Lbfgs<'a> {
     /// `intercepts` are those at the start.
-    pub(super) fn new(problem: &Penalized<'_>, intercepts: &[f64]) -> Self {
+    pub(super) fn new(problem: &'a Penalized<'a>, intercepts: &[f64]) -> Self {
         let (x, weights) = (&problem.objective.x, problem.objective.weights);
         let total = weights.map_or(x.count() as f64, simd::sum);
         let sums = add_up(x.count(), x.entries(), 2 * x.len(), &|rows, sums| {
@@ -45,10 +54,40 @@ impl Lbfgs {
         });
         let inverse = |value: f64| if value.is_normal() { 1.0 / value } else { 1.0 };
         let inverse_diagonal = diagonal.chain([curvature]).map(inverse).collect();
-        Self { pairs: VecDeque::new(), means, inverse_diagonal, scale: 1.0 }
+        let every = sampling_interval(problem, intercepts.len());
+        let (pairs, sampled) = Default::default();
+        Self {
+            problem,
+            every,
+            sampled,
+            is_stale: true,
+            largest_gain: 0.0,
+            pairs,
+            means,
+            inverse_diagonal,
+            scale: 1.0,
+        }
+    }
+
+    fn sample_hessian(&mut self, point: &Point, every: usize) {
+        let (mut hessian, columns) = (self.problem.hessian(point, every), self.problem.columns());
+        // A floor of the size of the sampling error, for rare features that the sample lacks.
+        let floor = (columns * every) as f64 / self.problem.objective.y.len() as f64;
+        for (value, inverse) in
+            hessian.diag_mut().iter_mut().zip(self.inverse_diagonal.iter().cycle())
+        {
+            *value = value.max(floor / inverse);
+        }
+        if let Some(factor) = Cholesky::damped(&hessian) {
+            (self.sampled, self.scale) = (Some(factor), 1.0);
+            self.pairs.clear();
+        }
     }
 
     fn precondition(&self, mut vector: Array1<f64>) -> Array1<f64> {
+        if let Some(factor) = &self.sampled {
+            return factor.solve(vector);
+        }
         let features = self.means.len();
         for output in vector.as_slice_mut().expect("it is contiguous").chunks_mut(features + 1) {
             let (slope, mut shift) = (output[features], 0.0);
@@ -62,6 +101,15 @@ impl Lbfgs {
         }
         vector
     }
+}
+
+/// How thinly to sample for a hessian that costs less than a step and is still worth having.
+fn sampling_interval(problem: &Penalized<'_>, outputs: usize) -> Option<usize> {
+    let (x, columns) = (&problem.objective.x, problem.columns());
+    let (side, every) =
+        (outputs * columns, ((outputs + 1) * (x.entries() / x.count()) / 20).max(8));
+    let is_ample = x.count() / every >= (25 * columns).max(1000);
+    (is_ample && side <= 1024 && side.pow(3) <= 8 * outputs * x.entries()).then_some(every)
 }
 
 /// The mean second derivative of the loss when only the intercepts predict; 1 if it has none.
@@ -80,8 +128,12 @@ fn typical_curvature(problem: &Penalized<'_>, intercepts: &[f64], total_weight: 
     if mean.is_normal() && mean > 0.0 { mean } else { 1.0 }
 }
 
-impl Method for Lbfgs {
+impl Method for Lbfgs<'_> {
     fn direction(&mut self, point: &Point) -> Array1<f64> {
+        if let Some(every) = self.every.filter(|_| self.is_stale) {
+            self.is_stale = false;
+            self.sample_hessian(point, every);
+        }
         let (mut direction, mut shares) = (-&point.gradient, [0.0; MEMORY]);
         for (pair, share) in self.pairs.iter().zip(&mut shares).rev() {
             *share = pair.step.dot(&direction) / pair.curvature;
@@ -101,7 +153,10 @@ impl Method for Lbfgs {
 
     fn learn(&mut self, from: &Point, to: &Point) {
         let (step, change) = (&to.at - &from.at, &to.gradient - &from.gradient);
-        let curvature = step.dot(&change);
+        let (curvature, gain) = (step.dot(&change), -step.dot(&from.gradient));
+        // Long steps change the hessian; short ones teach what the sample has missed.
+        self.largest_gain = self.largest_gain.max(gain);
+        self.is_stale = gain > 0.01 * self.largest_gain;
         let scale = curvature / change.dot(&self.precondition(change.clone()));
         if scale > 0.0 && scale.is_finite() {
             if self.pairs.len() == MEMORY {

@@ -41,7 +41,7 @@ impl Penalized<'_> {
 
     fn point(&self, at: Array1<f64>) -> Point {
         let flat = at.as_slice().expect("it is contiguous");
-        let sums = self.objective.sums_at(flat, 0..self.objective.y.len(), Order::First);
+        let sums = self.objective.sums_at(flat, 0..self.objective.y.len(), 1, Order::First);
         let (mut value, mut gradient) = (sums.value / sums.weight, sums.gradient / sums.weight);
         for (mut gradient, at) in gradient.rows_mut().into_iter().zip(flat.chunks(self.columns())) {
             let coef = &at[..at.len() - 1];
@@ -57,9 +57,10 @@ impl Penalized<'_> {
         Point { at, value, gradient: gradient.into_flat() }
     }
 
-    pub(super) fn hessian(&self, point: &Point) -> Array2<f64> {
+    /// From one in `every` blocks of rows.
+    pub(super) fn hessian(&self, point: &Point, every: usize) -> Array2<f64> {
         let flat = point.at.as_slice().expect("it is contiguous");
-        let sums = self.objective.sums_at(flat, 0..self.objective.y.len(), Order::Second);
+        let sums = self.objective.sums_at(flat, 0..self.objective.y.len(), every, Order::Second);
         let mut hessian = sums.hessian.expect("it was asked for") / sums.weight;
         for index in 0..flat.len() {
             if !self.is_intercept(index) {

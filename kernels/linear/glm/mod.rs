@@ -1,5 +1,6 @@
 //! Generalised linear models: any loss with an L2 penalty, by L-BFGS or Newton's method.
 
+mod cholesky;
 mod lbfgs;
 mod minimize;
 mod newton;

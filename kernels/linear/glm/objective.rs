@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView2};
 use punchcut::loss::{Block, Labels, Loss, Outputs};
 use punchcut::{Input, simd};
 
-use crate::linear::design::{AnyMatrix, Design, PANEL_ROWS, Panel, Real, add_up, gram_side, runs};
+use crate::linear::design::{AnyMatrix, Design, PANEL_ROWS, Panel, Real, add_up, gram_side};
 use crate::linear::targets;
 use crate::model::{Error, Matrix, Missing, assert_all_finite, check_weights, ensure};
 
@@ -136,26 +136,33 @@ impl Objective<'_> {
         if order == Order::Second {
             check_hessian_side(parameters.len())?;
         }
-        Ok(self.sums_at(&parameters.iter().copied().collect::<Vec<_>>(), rows, order))
+        Ok(self.sums_at(&parameters.iter().copied().collect::<Vec<_>>(), rows, 1, order))
     }
 
-    pub(super) fn sums_at(&self, parameters: &[f64], rows: Range<usize>, order: Order) -> Sums {
+    /// The sums over one in `every` blocks of `rows`.
+    pub(super) fn sums_at(
+        &self,
+        parameters: &[f64],
+        rows: Range<usize>,
+        every: usize,
+        order: Order,
+    ) -> Sums {
         let columns = self.x.len() + 1;
         let (outputs, side) = (parameters.len() / columns, gram_side(columns));
         let grams = if order == Order::Second { outputs * (outputs + 1) / 2 } else { 0 };
         let entries = self.x.entries() / self.x.count() + 1;
-        let work = rows.len() * ((entries + 16) * outputs + grams * entries * entries / 8);
+        let work = rows.len() / every * ((entries + 16) * outputs + grams * entries * entries / 8);
         // A block is read twice, the second time from the cache.
         let block =
             if grams > 0 { PANEL_ROWS } else { (4096 / entries).clamp(8, 256).next_multiple_of(8) };
-        let size = 1 + parameters.len() + grams * side * side;
-        let sums = add_up(rows.len(), work, size, &|piece, sums| {
+        let size = 2 + parameters.len() + grams * side * side;
+        let sums = add_up(rows.len().div_ceil(every * block), work, size, &|blocks, sums| {
             let mut scratch = Scratch::default();
-            for block in runs(rows.start + piece.start..rows.start + piece.end, block) {
-                self.add_block(parameters, block, sums, &mut scratch);
+            for start in blocks.map(|at| rows.start + at * every * block) {
+                self.add_block(parameters, start..rows.end.min(start + block), sums, &mut scratch);
             }
         });
-        let (gradient, triangles) = sums[1..].split_at(parameters.len());
+        let (gradient, triangles) = sums[2..].split_at(parameters.len());
         let hessian = (grams > 0).then(|| {
             Array2::from_shape_fn((parameters.len(), parameters.len()), |(a, b)| {
                 let ((k, i), (l, j)) = ((a / columns, a % columns), (b / columns, b % columns));
@@ -164,8 +171,8 @@ impl Objective<'_> {
             })
         });
         Sums {
-            weight: self.weights.map_or(rows.len() as f64, |weights| simd::sum(&weights[rows])),
-            value: sums[0],
+            weight: sums[0],
+            value: sums[1],
             gradient: Array2::from_shape_vec((outputs, columns), gradient.to_vec())
                 .expect("the length fits"),
             hessian,
@@ -200,8 +207,9 @@ impl Objective<'_> {
             weights,
             outputs: Outputs::ValueGradient(value, gradient),
         });
-        sums[0] += simd::sum(value);
-        let (total, grams) = sums[1..].split_at_mut(parameters.len());
+        sums[0] += weights.map_or(y.len() as f64, simd::sum);
+        sums[1] += simd::sum(value);
+        let (total, grams) = sums[2..].split_at_mut(parameters.len());
         self.x.add_multiples(rows.clone(), gradient, total);
         for (output, total) in total.chunks_mut(columns).enumerate() {
             total[columns - 1] += gradient[output..].iter().step_by(outputs).sum::<f64>();

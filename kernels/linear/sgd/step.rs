@@ -10,7 +10,9 @@ use crate::linear::design::{Layout, Line};
 use crate::weight_vector::ColumnIndex;
 
 /// How many steps ahead a row is asked for.
-const AHEAD: usize = 6;
+const AHEAD: usize = 8;
+/// The pages of this many rows are looked up together, so that those waits overlap.
+const BATCH: usize = 16;
 
 /// A row with its target and weight, so that a shuffled epoch reads those in order.
 #[derive(Clone, Copy)]
@@ -117,9 +119,16 @@ impl<F: Stored> Stepper<F> {
 
     #[inline(always)]
     fn predict<S: Simd>(&mut self, simd: S, x: &impl Layout<F>) -> Option<(f64, f64)> {
-        if let Some(far) = self.samples.get(self.position + 2 * AHEAD) {
-            x.prefetch_bounds(far.row);
-            x.prefetch(self.samples[self.position + AHEAD].row);
+        if self.position.is_multiple_of(BATCH)
+            && let Some(far) = self.samples.get(self.position + BATCH..self.position + 3 * BATCH)
+        {
+            for (near, far) in far.iter().zip(&far[BATCH..]) {
+                x.prefetch_pages(near.row);
+                x.prefetch_bounds(far.row);
+            }
+        }
+        if let Some(near) = self.samples.get(self.position + AHEAD) {
+            x.prefetch(near.row);
         }
         let sample = self.samples.get(self.position)?;
         let line = x.line(sample.row);
