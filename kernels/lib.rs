@@ -28,6 +28,9 @@ mod manual {
     struct Fused;
     #[doc = include_str!("../docs/formulas.md")]
     struct Formulas;
+    #[cfg(feature = "linear")]
+    #[doc = include_str!("../docs/linear-models.md")]
+    struct LinearModels;
     #[doc = include_str!("../docs/losses.md")]
     struct Losses;
     #[doc = include_str!("../docs/prange.md")]

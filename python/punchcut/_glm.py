@@ -160,7 +160,7 @@ class GammaRegressor(_Tweedie):
 
 
 class TweedieRegressor(_Tweedie):
-    """A GLM for targets whose variance is a `power` of their mean, with scikit-learn's parameters."""
+    """A GLM whose variance is a `power` of its mean, with scikit-learn's parameters."""
 
     def __init__(
         self,

@@ -47,7 +47,7 @@ class LinearEstimator(Estimator):
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, start: Any) -> Self:
         # A failed fit must not leave an old model beside new classes or features.
-        vars(self).pop("_model", None)
+        self.__dict__.pop("_model", None)
         X = self._check_samples(X, reset=True)
         return self._solve(X, self._encode(self._column(y)), sample_weight, start=start)
 
@@ -132,7 +132,8 @@ class LinearClassifier(ClassifierMixin, LinearEstimator):
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row."""
         indices = self._output("predict", X)
-        return self.classes_[indices]
+        labels: NDArray[Any] = self.classes_[indices]
+        return labels
 
 
 def warn_unless_converged(model: _native.LinearModel) -> None:

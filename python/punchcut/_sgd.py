@@ -36,7 +36,7 @@ class _SGD(LinearEstimator):
         if isinstance(name := options.get("loss"), str):
             if name not in self._losses:
                 raise ValueError(
-                    f"`loss` is {name!r}, but expected one of {list(self._losses)}, or a loss object"
+                    f"`loss` is {name!r}, but expected a loss or one of {list(self._losses)}"
                 )
             options["loss"] = self._losses[name](self.epsilon)
         return options
@@ -50,6 +50,8 @@ class _SGD(LinearEstimator):
         sample_weight: Any = None,
     ) -> Self:
         """Fits the model to dense or sparse `X`, from `coef_init` and `intercept_init` if given."""
+        coef: Any
+        intercept: Any
         coef, intercept = self._start() or (None, None)
         coef = coef if coef_init is None else np.atleast_2d(coef_init)
         intercept = intercept if intercept_init is None else np.atleast_1d(intercept_init)

@@ -51,8 +51,7 @@ pub(in crate::linear) trait Layout<F>: Sync {
         fn start<T>(values: &[T]) {
             let (start, bytes) = (values.as_ptr().cast::<u8>(), size_of_val(values).min(2048));
             let mut offset = 0;
-            // A masked load of the tail waits for all the cache lines that its vector spans.
-            while offset < bytes + start.addr() % 64 + 56 {
+            while offset < bytes + start.addr() % 64 {
                 prefetch(start.wrapping_add(offset));
                 offset += 64;
             }

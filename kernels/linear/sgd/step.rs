@@ -10,7 +10,7 @@ use crate::linear::design::{Layout, Line};
 use crate::weight_vector::ColumnIndex;
 
 /// How many steps ahead a row is asked for.
-const AHEAD: usize = 8;
+const AHEAD: usize = 4;
 /// The pages of this many rows are looked up together, so that those waits overlap.
 const BATCH: usize = 16;
 
