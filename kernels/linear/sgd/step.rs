@@ -145,6 +145,10 @@ impl<F: Stored> Stepper<F> {
     fn step<S: Simd>(&mut self, simd: S, x: &impl Layout<F>, value: f64, mut gradient: f64) {
         let Sample { row, weight, .. } = self.samples[self.position];
         let line = x.line(row);
+        // A busy CPU drops some requests, so each row is asked for twice.
+        if let Some(far) = self.samples.get(self.position + 2 * AHEAD) {
+            x.prefetch(far.row);
+        }
         self.total_loss += weight * value;
         if gradient.abs() > self.largest_gradient {
             std::hint::cold_path();
