@@ -122,3 +122,14 @@ fn a_users_criterion_finds_what_the_built_in_one_does() {
     assert_eq!(own.predict(&data.x).unwrap(), built_in.predict(&data.x).unwrap());
     assert!((own.tree().nodes()[0].gain / built_in.tree().nodes()[0].gain - 1.0).abs() < 1e-9);
 }
+
+#[test]
+fn a_long_skewed_feature_is_sorted_exactly() {
+    let data = Data::smooth(140_000, 4);
+    let x = data.x.slice(ndarray::s![.., ..1]).mapv(|x| x * (40.0 * x.abs()).exp());
+    let params = DecisionTreeRegressor::params().max_depth(5);
+    assert!(
+        params.fit(&x, &data.y, None).unwrap()
+            == params.fit(&sparse(x.view()), &data.y, None).unwrap()
+    );
+}

@@ -3,7 +3,7 @@
 //! Totals are written at every entry and kept only where a cut may fall, so ties cost no branch.
 
 use punchcut::simd::fearless_simd::SimdBase;
-use punchcut::simd::{Lanes, Simd, Vector, dispatch};
+use punchcut::simd::{Lanes, Simd, Vector, dispatch, prefetch};
 
 use super::Cells;
 use crate::tree::split::scorer::{Cut, Cuts, STEPS};
@@ -12,6 +12,8 @@ use crate::tree::{Criterion, Side};
 
 /// Entries are read this many at a time, and cuts are scored once there are as many.
 const BATCH: usize = 120;
+/// The rows of a larger node outgrow the second-level cache.
+const CACHED_ROWS: usize = 1 << 16;
 const SLOTS: usize = 256;
 /// Integers below 2⁵², added to the bits of this number, add to its value.
 const BIAS: f64 = (1_u64 << 52) as f64;
@@ -83,6 +85,12 @@ fn scan<S: Simd, C: Criterion, const IS_WIDE: bool>(
         if start == end && cuts.last == end {
             running.note(end, buffers);
             running.slot += 1;
+        }
+        if pairs.len() > CACHED_ROWS {
+            // The next batch's rows arrive while this one is scored.
+            for &entry in &cuts.entries[start..end.min(start + BATCH)] {
+                prefetch(pairs.as_ptr().wrapping_add(position(entry)));
+            }
         }
         if start == end || running.slot >= BATCH {
             let count = std::mem::take(&mut running.slot);
