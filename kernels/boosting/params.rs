@@ -48,7 +48,7 @@ impl Plan {
         let is_inside =
             |name, share: f64| ensure(share > 0.0 && share < 1.0, name, share, "between 0 and 1");
         if let Objective::AdaptiveHuber(quantile) = self.objective {
-            is_inside("alpha", quantile)?;
+            is_inside(if self.is_binned { "quantile" } else { "alpha" }, quantile)?;
         }
         self.validation_fraction.map_or(Ok(()), |share| is_inside("validation_fraction", share))
     }

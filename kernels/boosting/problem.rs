@@ -63,7 +63,7 @@ impl<'a> Problem<'a> {
                     (Arc::new(AbsoluteError), Some(*quantile))
                 }
                 (Objective::Default, []) => (Arc::new(HalfSquaredError), None),
-                (Objective::Default, [..=2]) => (Arc::new(HalfBinomial), None),
+                (Objective::Default, [1 | 2]) => (Arc::new(HalfBinomial), None),
                 (Objective::Default, _) => (Arc::new(HalfMultinomial), None),
             };
         let (mut train, mut held_out) = (Part::new(len, weights.clone()), None);

@@ -33,8 +33,9 @@ class _Binned(Boosting):
         options = {**super()._options(), "categorical_features": self._categorical}
         if self.early_stopping == "auto":
             options["early_stopping"] = None
-        if self.interaction_cst is not None and not isinstance(self.interaction_cst, str):
-            options["interaction_cst"] = [list(group) for group in self.interaction_cst]
+        groups = self.interaction_cst
+        if np.iterable(groups) and not isinstance(groups, str):
+            options["interaction_cst"] = [list(of) if np.iterable(of) else of for of in groups]
         return options
 
     def _check_samples(self, X: Any, *, reset: bool) -> Any:

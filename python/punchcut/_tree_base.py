@@ -95,9 +95,10 @@ class TreeEstimator(Estimator):
         if isinstance(directions, dict):
             by_index = dict(zip(self._indices(directions), directions.values(), strict=True))
             directions = [by_index.get(index, 0) for index in range(self.n_features_in_)]
+        if np.iterable(directions):
+            directions = [int(sign) if sign in (-1, 0, 1) else sign for sign in directions]
         if directions is not None:
-            whole = (int(sign) if sign in (-1, 0, 1) else sign for sign in directions)
-            options["monotonic_cst"] = list(whole)
+            options["monotonic_cst"] = directions
         if not isinstance(options.get("class_weight"), str):
             options.pop("class_weight", None)
         return options

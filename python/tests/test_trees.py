@@ -165,6 +165,7 @@ def test_exports_use_the_names_of_the_fit():
         {"max_bins": 1000},
         {"class_weight": "even"},
         {"monotonic_cst": [1]},
+        {"monotonic_cst": 1},
     ],
 )
 def test_a_bad_parameter_is_named_and_leaves_the_model_as_it_was(options):
