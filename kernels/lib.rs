@@ -2,15 +2,23 @@
 
 #[cfg(feature = "trees")]
 pub mod boosting;
+#[cfg(feature = "cluster")]
+pub mod cluster;
+#[cfg(feature = "encoding")]
+pub mod encoding;
 #[cfg(feature = "trees")]
 pub mod forest;
 #[cfg(feature = "trees")]
 pub mod histogram;
+#[cfg(feature = "isotonic")]
+pub mod isotonic;
 #[cfg(feature = "linear")]
 pub mod linear;
 pub mod loss;
 #[cfg(feature = "model")]
 pub mod model;
+#[cfg(feature = "cluster")]
+pub mod neighbors;
 #[cfg(feature = "trees")]
 pub mod tree;
 mod types;

@@ -161,7 +161,11 @@ def cases(settings: Settings) -> Iterator[Case]:
     sizes = settings.sizes or [10, 10_000, 4_000_000]
     for method, rows, dtype, name in product(METHODS, sizes, (np.float64, np.float32), LOSSES):
         # On large arrays the other methods only repeat what the first shows.
-        if rows > 100_000 and (method != "value_gradient" or name == "multinomial"):
+        if (
+            not settings.sizes
+            and rows > 100_000
+            and (method != "value_gradient" or name == "multinomial")
+        ):
             continue
         kind = "cheap" if name in CHEAP else name if name == "multinomial" else "exp or log"
         size = f"{dtype.__name__}, {rows:,}"

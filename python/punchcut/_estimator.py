@@ -140,6 +140,13 @@ def _thread_count(n_jobs: Any) -> int | None:
     return count if count > 0 else max(1, _native.get_num_threads() + 1 + count)
 
 
+def check_count(name: str, value: Any) -> int:
+    """`value` as an integer of at least 1."""
+    if not isinstance(value, Integral) or int(value) < 1:
+        raise ValueError(f"`{name}` is {value!r}, but expected an integer of at least 1")
+    return int(value)
+
+
 def check_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
     """One contiguous float64 a row, or None. The native model checks their values."""
     if sample_weight is None:

@@ -1,7 +1,9 @@
 """Every public estimator, as `punchcut.<name>`."""
 
 from ._boosting import GradientBoostingClassifier, GradientBoostingRegressor
+from ._cluster import DBSCAN, AgglomerativeClustering
 from ._descent import ElasticNet, Lasso, enet_path, lasso_path
+from ._encoding import TargetEncoder
 from ._forest import (
     ExtraTreesClassifier,
     ExtraTreesRegressor,
@@ -18,10 +20,16 @@ from ._glm import (
     objective_sums,
 )
 from ._histogram import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from ._isotonic import IsotonicRegression, isotonic_regression
+from ._kmeans import BisectingKMeans, KMeans
+from ._neighbors import NearestNeighbors
 from ._sgd import Perceptron, SGDClassifier, SGDRegressor
 from ._tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 __all__ = [
+    "DBSCAN",
+    "AgglomerativeClustering",
+    "BisectingKMeans",
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
     "ElasticNet",
@@ -33,8 +41,11 @@ __all__ = [
     "GradientBoostingRegressor",
     "HistGradientBoostingClassifier",
     "HistGradientBoostingRegressor",
+    "IsotonicRegression",
+    "KMeans",
     "Lasso",
     "LogisticRegression",
+    "NearestNeighbors",
     "ObjectiveSums",
     "Perceptron",
     "PoissonRegressor",
@@ -42,8 +53,10 @@ __all__ = [
     "RandomForestRegressor",
     "SGDClassifier",
     "SGDRegressor",
+    "TargetEncoder",
     "TweedieRegressor",
     "enet_path",
+    "isotonic_regression",
     "lasso_path",
     "objective_sums",
 ]

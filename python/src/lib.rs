@@ -6,6 +6,7 @@ mod loss;
 mod matrix;
 mod saved;
 mod trees;
+mod unsupervised;
 
 use pyo3::prelude::*;
 
@@ -45,5 +46,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     matrix::register(module)?;
     saved::register(module)?;
     trees::register(module)?;
+    unsupervised::register(module)?;
     Ok(())
 }

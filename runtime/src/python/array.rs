@@ -190,13 +190,20 @@ fn as_array<'py>(name: &str, object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, 
 }
 
 fn known_dtype(name: &str, descriptor: &Bound<'_, PyArrayDescr>) -> PyResult<DType> {
-    let (kind, size) = (descriptor.kind(), descriptor.itemsize());
-    // NumPy's letter for a kind is the first of its name in Rust.
-    let found = DType::ALL
+    use DType::{Bool, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
+    let family: &[DType] = match descriptor.kind() {
+        b'f' => &[F64, F32],
+        b'i' => &[I64, I32, I16, I8],
+        b'u' => &[U64, U32, U16, U8],
+        b'b' => &[Bool],
+        _ => &[],
+    };
+    let size = descriptor.itemsize();
+    family
         .iter()
-        .rev()
-        .find(|dtype| dtype.size() == size && dtype.name().as_bytes()[0] == kind);
-    found.copied().ok_or_else(|| type_error(name, format_args!("of dtype {descriptor}"), NUMBERS))
+        .copied()
+        .find(|dtype| dtype.size() == size)
+        .ok_or_else(|| type_error(name, format_args!("of dtype {descriptor}"), NUMBERS))
 }
 
 /// The dtype that the argument `name` stands for, as `numpy.dtype` reads it.

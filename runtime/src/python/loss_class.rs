@@ -47,15 +47,11 @@ impl<'py> Samples<'py> {
     }
 
     /// Runs `kernel`, without the GIL unless it is brief.
-    fn run<R: Send>(
-        &self,
-        kernel: impl FnOnce(Batch<'_>) -> Result<R, Error> + Send,
-    ) -> PyResult<R> {
-        let batch = self.batch()?;
+    fn run<R: Send>(&self, kernel: impl FnOnce() -> Result<R, Error> + Send) -> PyResult<R> {
         Ok(if self.raw.shape().iter().product::<usize>() < BRIEF {
-            kernel(batch)
+            kernel()
         } else {
-            self.raw.array.py().detach(|| kernel(batch))
+            self.raw.array.py().detach(kernel)
         }?)
     }
 
@@ -97,10 +93,10 @@ impl<'py> Samples<'py> {
         out: Option<&Object<'py>>,
         kernel: impl FnOnce(Batch<'_>, Output<'_>) -> Result<(), Error> + Send,
     ) -> PyResult<Object<'py>> {
-        self.batch()?;
+        let batch = self.batch()?;
         let mut result = self.output(name, "out", out, None)?;
         let output = result.get_mut()?;
-        self.run(|batch| kernel(batch, output).map_err(|error| relabel(error, &[(name, "out")])))?;
+        self.run(|| kernel(batch, output).map_err(|error| relabel(error, &[(name, "out")])))?;
         Ok(result.into_any())
     }
 
@@ -113,13 +109,20 @@ impl<'py> Samples<'py> {
         let not_a_pair = |_| {
             type_error("out", "not a pair", format_args!("arrays for ({}, {})", names[0], names[1]))
         };
-        let given: [Option<Object<'py>>; 2] =
-            out.map_or(Ok([None, None]), |out| out.extract().map_err(not_a_pair))?;
-        self.batch()?;
+        let given: [Option<Object<'py>>; 2] = match out {
+            None => [None, None],
+            // A tuple is read without the sequence protocol, which is a tenth of a small call.
+            Some(out) => out
+                .extract::<(_, _)>()
+                .map(Into::into)
+                .or_else(|_| out.extract())
+                .map_err(not_a_pair)?,
+        };
+        let batch = self.batch()?;
         let mut first = self.output(names[0], "out[0]", given[0].as_ref(), None)?;
         let mut second = self.output(names[1], "out[1]", given[1].as_ref(), Some(&first))?;
         let outputs = (first.get_mut()?, second.get_mut()?);
-        self.run(|batch| {
+        self.run(|| {
             kernel(batch, outputs.0, outputs.1)
                 .map_err(|error| relabel(error, &[(names[0], "out[0]"), (names[1], "out[1]")]))
         })?;
@@ -227,7 +230,8 @@ impl PyLoss {
             )
             .into());
         }
-        let total = samples.run(|batch| self.0.sum(batch))?;
+        let batch = samples.batch()?;
+        let total = samples.run(|| self.0.sum(batch))?;
         out.map_or(Ok(total), |out| out.into_any().call_method1("fill", (total,)).map(|_| total))
     }
 
@@ -246,7 +250,7 @@ impl PyLoss {
         let samples = Samples::new(y, y, weights)?;
         let (targets, weights): (Input<'_>, _) =
             (samples.y.get()?, samples.weights.as_ref().map(Array::get).transpose()?);
-        match samples.run(|_| self.0.best_constant(targets, weights))? {
+        match samples.run(|| self.0.best_constant(targets, weights))? {
             single if single.len() == 1 => crate::AnyScalar::F64(single[0]).into_pyobject(y.py()),
             classes => crate::AnyVec::F64(classes).into_pyobject(y.py()),
         }

@@ -1,0 +1,226 @@
+//! What each linkage keeps, to know how far apart clusters are.
+
+use punchcut::prelude::*;
+use punchcut::simd::{Lanes, dispatch, prefetch};
+
+use super::Linkage;
+use crate::Error;
+use crate::model::Monitor;
+use crate::neighbors::Euclidean;
+use crate::neighbors::blocks::{BLOCK, Blocks, at_most, ones};
+use crate::neighbors::metric::Measure;
+use crate::neighbors::rows::Rows;
+
+/// Clusters, each at the place of its first row.
+pub(super) trait Clusters: Sync {
+    /// The gap to the nearest later cluster, and its place; infinite if there is none.
+    fn nearest_after(&self, cluster: usize) -> (f64, usize);
+    /// Merges `second` into the earlier `first`.
+    fn merge(&mut self, first: usize, second: usize);
+    fn distance_of(&self, gap: f64) -> f64;
+}
+
+impl Linkage {
+    /// The distance to a merged cluster, from the distances to its parts and their sizes.
+    #[inline(always)]
+    pub(super) fn combine(self, [a, b]: [f64; 2], [size_a, size_b]: [f64; 2]) -> f64 {
+        match self {
+            Self::Single => a.at_most(b),
+            Self::Complete => a.at_least(b),
+            _ => (size_a * a + size_b * b) / (size_a + size_b),
+        }
+    }
+}
+
+/// Twice what merging adds to the sum of squares, given the key between the centroids.
+#[inline(always)]
+pub(super) fn ward_gap(key: f64, size_a: f64, size_b: f64) -> f64 {
+    2.0 * size_a * size_b / (size_a + size_b) * key
+}
+
+/// The centroid of two clusters.
+pub(super) fn centroid(
+    a: impl Iterator<Item = f64>,
+    b: impl Iterator<Item = f64>,
+    [size_a, size_b]: [f64; 2],
+) -> Vec<f64> {
+    a.zip(b).map(|(a, b)| a + (b - a) * (size_b / (size_a + size_b))).collect()
+}
+
+pub(super) fn blocks_of(rows: &Rows<'_, f64>) -> Blocks {
+    let mut blocks = Blocks::new(rows.len(), rows.width);
+    (0..rows.len()).for_each(|row| blocks.set(row, rows.widened(row)));
+    blocks
+}
+
+/// The least of `values` and its first place; infinity and 0 if there is none.
+pub(super) fn least(values: &[f64]) -> (f64, usize) {
+    let (mut best, (blocks, tail)) = ((f64::INFINITY, 0), values.as_chunks::<BLOCK>());
+    let mut last = [f64::INFINITY; BLOCK];
+    last[..tail.len()].copy_from_slice(tail);
+    dispatch!(simd => for (block, values) in blocks.iter().chain([&last]).enumerate() {
+        let candidates = at_most(simd, values, best.0.next_down());
+        improve(&mut best, block, values, candidates);
+    });
+    best
+}
+
+#[inline(always)]
+fn improve(best: &mut (f64, usize), block: usize, values: &[f64; BLOCK], candidates: u64) {
+    for slot in ones(candidates) {
+        if values[slot % BLOCK] < best.0 {
+            *best = (values[slot % BLOCK], block * BLOCK + slot);
+        }
+    }
+}
+
+/// Ward's linkage needs only the centroids and sizes.
+pub(super) struct Centroids {
+    blocks: Blocks,
+    sizes: Vec<[f64; BLOCK]>,
+    /// A bit for each cluster that is left.
+    alive: Vec<u32>,
+}
+
+impl Centroids {
+    pub(super) fn new(rows: &Rows<'_, f64>) -> Self {
+        let count = rows.len().div_ceil(BLOCK);
+        Self {
+            blocks: blocks_of(rows),
+            sizes: vec![[1.0; BLOCK]; count],
+            alive: vec![u32::MAX; count],
+        }
+    }
+}
+
+impl Clusters for Centroids {
+    fn nearest_after(&self, cluster: usize) -> (f64, usize) {
+        let (query, size) =
+            (self.blocks.get(cluster).collect::<Vec<f64>>(), self.sizes.as_flattened()[cluster]);
+        let (mut best, mut later) = ((f64::INFINITY, cluster), u32::MAX << (cluster % BLOCK) << 1);
+        dispatch!(simd => for block in cluster / BLOCK..self.alive.len() {
+            let wanted = u64::from(self.alive[block] & std::mem::replace(&mut later, u32::MAX));
+            if wanted != 0 {
+                let mut gaps = self.blocks.keys::<_, Euclidean>(simd, block, &query, 1.0);
+                for (gap, &other) in gaps.iter_mut().zip(&self.sizes[block]) {
+                    *gap = ward_gap(*gap, size, other);
+                }
+                let candidates = wanted & at_most(simd, &gaps, best.0.next_down());
+                improve(&mut best, block, &gaps, candidates);
+            }
+        });
+        best
+    }
+
+    fn merge(&mut self, first: usize, second: usize) {
+        let sizes = self.sizes.as_flattened_mut();
+        let merged = centroid(
+            self.blocks.get(first),
+            self.blocks.get(second),
+            [sizes[first], sizes[second]],
+        );
+        self.blocks.set(first, merged);
+        sizes[first] += sizes[second];
+        self.alive[second / BLOCK] &= !(1 << (second % BLOCK));
+    }
+
+    fn distance_of(&self, gap: f64) -> f64 {
+        gap.sqrt()
+    }
+}
+
+/// Average and complete linkage need the distance of every pair.
+pub(super) struct Pairs {
+    linkage: Linkage,
+    /// For each cluster, its distances to all later places; infinite where none is left.
+    distances: Vec<f64>,
+    sizes: Vec<f64>,
+    alive: Vec<usize>,
+}
+
+impl Pairs {
+    pub(super) fn new<M: Measure>(
+        rows: &Rows<'_, f64>,
+        linkage: Linkage,
+        monitor: &Monitor,
+    ) -> Result<Self, Error> {
+        let (count, blocks, len) = (rows.len(), blocks_of(rows), rows.len() * (rows.len() - 1) / 2);
+        // Zeroed memory is mapped lazily, and by the threads that fill it; but asking for it cannot fail softly.
+        Vec::<f64>::new().try_reserve_exact(len).map_err(|_| {
+            Error::argument(
+                "x",
+                format_args!("of {count} rows, whose pairs take {} GB", len / 125_000_000),
+                "fewer, a connectivity graph, or Ward's or single linkage",
+            )
+        })?;
+        let mut distances = vec![0.0; len];
+        let mut rest = &mut distances[..];
+        let spans: Vec<&mut [f64]> =
+            (0..count).filter_map(|row| rest.split_off_mut(..count - 1 - row)).collect();
+        prange(spans).enumerate().schedule(Schedule::Dynamic(16)).try_for_each(
+            |(row, mut span)| {
+                let mut skipped = (row + 1) % BLOCK;
+                dispatch!(simd => for block in (row + 1) / BLOCK..count.div_ceil(BLOCK) {
+                    let mut keys = blocks.keys::<_, M>(simd, block, rows.row(row), 1.0);
+                    for key in &mut keys {
+                        *key = M::distance_of(*key, 1.0);
+                    }
+                    let keys = &keys[std::mem::take(&mut skipped)..];
+                    let part = span.split_off_mut(..keys.len().min(span.len())).unwrap_or_default();
+                    part.copy_from_slice(&keys[..part.len()]);
+                });
+                monitor.report(0, count - 1)
+            },
+        )?;
+        Ok(Self { linkage, distances, sizes: vec![1.0; count], alive: (0..count).collect() })
+    }
+
+    /// Where the distance between `a` and the later `b` lies.
+    #[inline(always)]
+    fn at(&self, a: usize, b: usize) -> usize {
+        a * (2 * self.sizes.len() - a - 3) / 2 + b - 1
+    }
+}
+
+impl Clusters for Pairs {
+    fn nearest_after(&self, cluster: usize) -> (f64, usize) {
+        match self.sizes.len() - 1 - cluster {
+            0 => (f64::INFINITY, cluster),
+            later => {
+                let (gap, offset) =
+                    least(&self.distances[self.at(cluster, cluster + 1)..][..later]);
+                (gap, cluster + 1 + offset)
+            }
+        }
+    }
+
+    fn merge(&mut self, first: usize, second: usize) {
+        const AHEAD: usize = 24;
+        self.alive.retain(|&cluster| cluster != second);
+        let sizes = [self.sizes[first], self.sizes[second]];
+        for (position, &other) in self.alive.iter().enumerate() {
+            // For earlier clusters each distance lies on a page of its own.
+            if let Some(&ahead) = self.alive.get(position + AHEAD).filter(|&&ahead| ahead < second)
+            {
+                prefetch(self.distances.as_ptr().wrapping_add(self.at(ahead, second)));
+                prefetch(
+                    self.distances
+                        .as_ptr()
+                        .wrapping_add(self.at(ahead, if ahead < first { first } else { second })),
+                );
+            }
+            let dropped = self.at(other.min(second), other.max(second));
+            let to_second = std::mem::replace(&mut self.distances[dropped], f64::INFINITY);
+            if other != first {
+                let kept = self.at(other.min(first), other.max(first));
+                self.distances[kept] =
+                    self.linkage.combine([self.distances[kept], to_second], sizes);
+            }
+        }
+        self.sizes[first] += sizes[1];
+    }
+
+    fn distance_of(&self, gap: f64) -> f64 {
+        gap
+    }
+}

@@ -1,0 +1,101 @@
+//! The loops over rows, stamped for each dtype of codes and of targets.
+
+use std::ops::Add;
+
+use ndarray::{ArrayView1, ArrayView2, ArrayViewMut2};
+use punchcut::prelude::*;
+
+types! {
+    Codes = [u8, u16, u32, i8, i16, i32, i64];
+    Targets = [f32, f64, u32, i64];
+}
+
+/// The count of some targets, and the sums of their offsets from a centre and of the offsets' squares.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Totals {
+    pub(super) count: f64,
+    pub(super) sum: f64,
+    pub(super) squares: f64,
+}
+
+impl Add for Totals {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            sum: self.sum + other.sum,
+            squares: self.squares + other.squares,
+        }
+    }
+}
+
+impl Totals {
+    pub(super) fn mean(self) -> f64 {
+        self.sum / self.count
+    }
+
+    pub(super) fn variance(self) -> f64 {
+        (self.squares / self.count - self.mean() * self.mean()).max(0.0)
+    }
+}
+
+/// How a target becomes a number near 0 and of about size 1.
+#[derive(Clone, Copy)]
+pub(super) enum Reading {
+    Value { center: f64, scale: f64 },
+    IsClass(f64),
+}
+
+/// The totals of each fold and category. Each fold has one more, for its unseen categories.
+#[fused(C in Codes, Y in Targets, dispatch)]
+pub(super) fn add_up(
+    codes: ArrayView1<'_, C>,
+    y: &[Y],
+    reading: Reading,
+    folds: &[u32],
+    [fold_count, categories]: [usize; 2],
+) -> Vec<Totals> {
+    let mut totals = vec![Totals::default(); fold_count * (categories + 1)];
+    for ((&code, &y), &fold) in codes.iter().zip(y).zip(folds) {
+        let sum = match reading {
+            Reading::Value { center, scale } => (y as f64 - center) * scale,
+            Reading::IsClass(class) => f64::from(y as f64 == class),
+        };
+        // punchcut: allow(bounds-check) a scatter
+        let cell = &mut totals[fold as usize * (categories + 1) + (code as usize).min(categories)];
+        *cell = *cell + Totals { count: 1.0, sum, squares: sum * sum };
+    }
+    totals
+}
+
+/// One output column's encodings: for each fold, one a category and then one for the unseen.
+pub(super) struct Table<'a> {
+    pub(super) feature: usize,
+    pub(super) categories: usize,
+    pub(super) encodings: &'a [f64],
+}
+
+/// Looks up each code in the tables of its row's fold; without `folds` there is one.
+#[fused(C in Codes, dispatch)]
+pub(super) fn look_up(
+    codes: ArrayView2<'_, C>,
+    tables: &[Table<'_>],
+    folds: &[u32],
+    mut encoded: ArrayViewMut2<'_, f64>,
+) {
+    prange((encoded.outer_iter_mut(), codes.outer_iter()))
+        .enumerate()
+        .cost(3.0 * tables.len() as f64)
+        .for_each(|(row, (mut encoded, codes))| {
+            let fold = folds.get(row).map_or(0, |&fold| fold as usize);
+            for (encoded, &Table { feature, categories, encodings }) in
+                encoded.iter_mut().zip(tables)
+            {
+                // punchcut: allow(bounds-check) a gather
+                *encoded =
+                    encodings[fold * (categories + 1) + (codes[feature] as usize).min(categories)];
+            }
+        });
+}

@@ -1,0 +1,135 @@
+//! The metrics. Pairs are compared by a key, which orders them as their distances do.
+
+use punchcut::prelude::*;
+use punchcut::simd::{Float, Lanes};
+use serde::{Deserialize, Serialize};
+
+use super::rows::{Frame, Rows};
+
+/// The length of the straight line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Euclidean;
+
+/// The sum of absolute differences.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Manhattan;
+
+/// 1 less the cosine of the angle. A row of zeros is at distance 1 from every row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cosine;
+
+/// How distance is measured. Parameters take a member as it is: `.metric(Cosine)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Fused, Serialize, Deserialize)]
+pub enum Metric {
+    /// [`Euclidean`]
+    Euclidean(crate::neighbors::Euclidean),
+    /// [`Manhattan`]
+    Manhattan(crate::neighbors::Manhattan),
+    /// [`Cosine`]
+    Cosine(crate::neighbors::Cosine),
+}
+
+/// Below this many features a key is summed in order, as [`Blocks`](super::blocks::Blocks) sums it.
+pub(crate) const FEW_FEATURES: usize = 16;
+
+pub(crate) trait Measure: 'static {
+    /// Whether a key adds up squares, rather than magnitudes.
+    const IS_SQUARED: bool;
+    /// Whether rows are divided by their lengths first.
+    const IS_ANGULAR: bool;
+
+    fn key_of(distance: f64, scale: f64) -> f64;
+    fn distance_of(key: f64, scale: f64) -> f64;
+
+    /// What one scaled difference adds to a key.
+    #[inline(always)]
+    fn term<V: Lanes>(difference: V) -> V {
+        if Self::IS_SQUARED { difference * difference } else { difference.abs() }
+    }
+
+    /// The exact key of a pair, with the same bits on every instruction set.
+    #[inline(always)]
+    fn key<A: Float, B: Float>(a: &[A], b: &[B], scale: f64) -> f64 {
+        if !Self::IS_ANGULAR {
+            return sum_pairs(
+                a,
+                b,
+                #[inline(always)]
+                |a, b| Self::term((a - b) * scale),
+            );
+        }
+        // The chord between unit vectors, unlike 1 - cos, does not cancel at small angles.
+        match (inverse_length(a), inverse_length(b)) {
+            (0.0, _) | (_, 0.0) => 2.0,
+            (shrink_a, shrink_b) => sum_pairs(
+                a,
+                b,
+                #[inline(always)]
+                |a, b| Self::term(a * shrink_a - b * shrink_b),
+            ),
+        }
+    }
+
+    fn frame<F: Float>(rows: &Rows<'_, F>) -> Frame {
+        if Self::IS_ANGULAR { Frame::unit(rows.width) } else { Frame::of(rows) }
+    }
+
+    /// The coordinates whose differences make up a key.
+    #[inline(always)]
+    fn placed<F: Float>(row: &[F], frame: &Frame) -> impl Iterator<Item = f64> {
+        let factor = if Self::IS_ANGULAR { inverse_length(row) } else { frame.scale };
+        row.iter().zip(&frame.center).map(move |(&value, center)| (value.into() - center) * factor)
+    }
+}
+
+#[fused(M in Metric)]
+impl Measure for M {
+    const IS_SQUARED: bool = if M == Manhattan { false } else { true };
+    const IS_ANGULAR: bool = if M == Cosine { true } else { false };
+
+    fn key_of(distance: f64, scale: f64) -> f64 {
+        match M {
+            Euclidean => (distance * scale).powi(2),
+            Manhattan => distance * scale,
+            Cosine => 2.0 * distance,
+        }
+    }
+
+    fn distance_of(key: f64, scale: f64) -> f64 {
+        match M {
+            Euclidean => key.sqrt() / scale,
+            Manhattan => key / scale,
+            Cosine => 0.5 * key,
+        }
+    }
+}
+
+#[inline(always)]
+fn sum_pairs<A: Float, B: Float>(a: &[A], b: &[B], term: impl Fn(f64, f64) -> f64) -> f64 {
+    let whole = if a.len() < FEW_FEATURES { 0 } else { a.len() / 8 * 8 };
+    // punchcut: allow(bounds-check) once a pair
+    let ((a, a_tail), (b, b_tail)) = (a.split_at(whole), b.split_at(whole));
+    let mut sums = [0.0; 8];
+    for (a, b) in a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0) {
+        for lane in 0..8 {
+            sums[lane] += term(a[lane].into(), b[lane].into());
+        }
+    }
+    let mut sum =
+        ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+    for (&a, &b) in a_tail.iter().zip(b_tail) {
+        sum += term(a.into(), b.into());
+    }
+    sum
+}
+
+/// `1 / |row|`, or 0 for a row of zeros.
+fn inverse_length<F: Float>(row: &[F]) -> f64 {
+    // Where the squares leave the range of a float, they are summed at another scale.
+    let attempts = [1.0, 2.0_f64.powi(-600), 2.0_f64.powi(600)].into_iter();
+    let mut squares =
+        attempts.map(|scale| (scale, sum_pairs(row, row, |a, _| (a * scale) * (a * scale))));
+    squares
+        .find(|(_, sum)| (1e-280..f64::INFINITY).contains(sum))
+        .map_or(0.0, |(scale, sum)| (scale / sum.sqrt()).min(f64::MAX))
+}

@@ -1,0 +1,90 @@
+//! What a search keeps of the points that it meets.
+
+use std::collections::BinaryHeap;
+
+/// The state of one query.
+pub(crate) trait Reduction {
+    type Output: Send;
+
+    /// No point with a larger key is wanted any more. It never grows.
+    fn bound(&self) -> f64;
+    /// Takes a point whose key is at most the bound. Points come in any order.
+    fn offer(&mut self, point: u32, key: f64);
+    fn finish(self) -> Self::Output;
+
+    /// Whether no point in this node of a tree could change the result.
+    #[inline(always)]
+    fn is_settled(&mut self, _node: usize) -> bool {
+        false
+    }
+
+    /// Each point in this node of a tree has been offered, or was settled already.
+    #[inline(always)]
+    fn settle(&mut self, _node: usize) {}
+}
+
+/// The `k` nearest points. Keys are not negative, so their bits are in their order.
+pub(crate) struct Nearest {
+    kept: BinaryHeap<(u64, u32)>,
+    excluded: Option<u32>,
+}
+
+impl Nearest {
+    pub(crate) fn new(k: usize, excluded: Option<u32>) -> Self {
+        Self { kept: vec![(f64::INFINITY.to_bits(), u32::MAX); k].into(), excluded }
+    }
+}
+
+impl Reduction for Nearest {
+    type Output = Vec<(u64, u32)>;
+
+    #[inline(always)]
+    fn bound(&self) -> f64 {
+        self.kept.peek().map_or(-1.0, |farthest| f64::from_bits(farthest.0))
+    }
+
+    #[inline]
+    fn offer(&mut self, point: u32, key: f64) {
+        if let Some(mut farthest) = self
+            .kept
+            .peek_mut()
+            .filter(|farthest| (key.to_bits(), point) < **farthest && Some(point) != self.excluded)
+        {
+            *farthest = (key.to_bits(), point);
+        }
+    }
+
+    fn finish(self) -> Self::Output {
+        let mut kept = self.kept.into_vec();
+        kept.sort_unstable();
+        kept
+    }
+}
+
+/// All points up to a key, nearest first.
+pub(crate) struct Within {
+    pub(crate) bound: f64,
+    pub(crate) kept: Vec<(u64, u32)>,
+    pub(crate) excluded: Option<u32>,
+}
+
+impl Reduction for Within {
+    type Output = Vec<(u64, u32)>;
+
+    #[inline(always)]
+    fn bound(&self) -> f64 {
+        self.bound
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, point: u32, key: f64) {
+        if Some(point) != self.excluded {
+            self.kept.push((key.to_bits(), point));
+        }
+    }
+
+    fn finish(mut self) -> Self::Output {
+        self.kept.sort_unstable();
+        self.kept
+    }
+}

@@ -1,0 +1,184 @@
+"""Target encoding."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+from sklearn.model_selection import check_cv
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from . import _native
+from ._estimator import Control, Estimator
+
+#: A column's distinct values, and each row's index among them.
+Factors = tuple[NDArray[Any], NDArray[Any]]
+
+
+def _key(value: Any) -> Any:
+    """All NaNs are one category."""
+    return np.nan if isinstance(value, float | np.floating) and value != value else value
+
+
+def _factorize(columns: list[NDArray[Any]], control: Control) -> list[Factors]:
+    def of_objects(column: NDArray[Any]) -> Factors:
+        values = column.tolist()
+        try:
+            indices = {value: index for index, value in enumerate(dict.fromkeys(values))}
+        except TypeError as error:
+            raise TypeError("each argument must be uniformly strings or numbers") from error
+        rows = np.fromiter(map(indices.__getitem__, values), np.uint32, len(values))
+        return np.fromiter(indices, column.dtype, len(indices)), rows
+
+    numbers = iter(_native.factorize([c for c in columns if c.dtype.kind in "iuf"], control))
+    return [next(numbers) if c.dtype.kind in "iuf" else of_objects(c) for c in columns]
+
+
+def _sorted(values: NDArray[Any]) -> NDArray[Any]:
+    """The categories in order, then None, then NaN."""
+    if values.dtype != object:
+        return np.sort(values)
+    keys = dict.fromkeys(map(_key, values))
+    missing = [value for value in (None, np.nan) if value in keys]
+    present = sorted(value for value in keys if value is not None and value is not np.nan)
+    return np.fromiter(present + missing, object)
+
+
+def _codes(factors: list[Factors], categories: list[NDArray[Any]]) -> NDArray[np.int32]:
+    """Each row's index among the categories, or -1."""
+    codes = np.empty((len(factors[0][1]), len(factors)), np.int32, order="F")
+    for (values, rows), known, column in zip(factors, categories, codes.T, strict=True):
+        indices = {_key(value): index for index, value in enumerate(known.tolist())}
+        table = np.array([indices.get(_key(value), -1) for value in values.tolist()], np.int32)
+        table.take(rows, out=column, mode="clip")
+    return codes
+
+
+class TargetEncoder(OneToOneFeatureMixin, TransformerMixin, Estimator):
+    """Encodes each category by its targets' mean, shrunk towards the mean of all.
+
+    The parameters are scikit-learn's. `shuffle` and `random_state`, which it deprecates, apply to
+    an integer `cv`. `fit_transform` encodes each row by the other folds, so it differs from `fit`
+    and then `transform`.
+    """
+
+    _model_type = _native.FittedTargetEncoder
+
+    def __init__(
+        self,
+        categories: Any = "auto",
+        target_type: str = "auto",
+        smooth: float | str = "auto",
+        cv: Any = 5,
+        shuffle: bool = True,
+        random_state: Any = None,
+    ) -> None:
+        self.categories = categories
+        self.target_type = target_type
+        self.smooth = smooth
+        self.cv = cv
+        self.shuffle = shuffle
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = tags.input_tags.allow_nan = tags.target_tags.required = True
+        return tags
+
+    def _factors(self, X: Any, *, reset: bool) -> list[Factors]:
+        if hasattr(X, "iloc") and X.ndim == 2 and X.size > 0:
+            columns = [
+                column.to_numpy(na_value=np.nan) if column.hasnans else column.to_numpy()
+                for _, column in X.items()
+            ]
+        else:
+            array = check_array(X, dtype=None, ensure_all_finite=False)
+            # NumPy would turn a list's numbers into strings, if it holds some.
+            is_mixed = not hasattr(X, "dtype") and array.dtype.kind == "U"
+            columns = list((np.asarray(X, dtype=object) if is_mixed else array).T)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return _factorize(columns, self._control())
+
+    def _targets(self, y: Any) -> NDArray[Any]:
+        if y is None:
+            raise ValueError("TargetEncoder requires y to be passed, but the target y is None")
+        kind = type_of_target(y, input_name="y") if self.target_type == "auto" else self.target_type
+        if kind not in ("continuous", "binary", "multiclass"):
+            raise ValueError(
+                f"Unknown label type: {kind!r}; expected continuous, binary or multiclass"
+            )
+        self.target_type_, self.classes_, y = kind, None, column_or_1d(y, warn=True)
+        if kind == "continuous":
+            return np.asarray(y, dtype=np.float32 if y.dtype == np.float32 else np.float64)
+        factors = _factorize([y], self._control())
+        self.classes_ = _sorted(factors[0][0])
+        return _codes(factors, [self.classes_])[:, 0].view(np.uint32)
+
+    def _folds(self, X: Any, y: NDArray[Any], groups: Any) -> NDArray[Any]:
+        classes = None if self.classes_ is None else y
+        if isinstance(self.cv, Integral) and groups is None:
+            seed = self._seed() if self.shuffle else None
+            return _native.deal_folds(len(y), classes, max(int(self.cv), 0), seed)
+        folds, seen = np.zeros(len(y), np.uint32), np.zeros(len(y), int)
+        splitter = check_cv(self.cv, y, classifier=classes is not None)
+        for fold, (training, held_out) in enumerate(splitter.split(X, y, groups)):
+            folds[held_out] = fold
+            seen[held_out] += 1 if len(training) + len(held_out) == len(y) else 2
+        if (seen != 1).any():
+            raise ValueError("`cv` must hold out each row once, and train on all the others")
+        return folds
+
+    def _fit(self, X: Any, y: Any, groups: Any, *, is_cross_fitted: bool) -> Any:
+        factors, targets = self._factors(X, reset=True), self._targets(y)
+        check_consistent_length(X, targets)
+        if isinstance(self.categories, str) and self.categories == "auto":
+            self.categories_ = [_sorted(values) for values, _ in factors]
+        elif len(self.categories) == len(factors) and not isinstance(self.categories, str):
+            self.categories_ = [np.fromiter(known, object) for known in self.categories]
+        else:
+            raise ValueError(f"`categories` must be 'auto' or {len(factors)} lists, one a feature")
+        classes = len(self.classes_) if self.target_type_ == "multiclass" else None
+        self._model, encoded = _native.fit_target_encoder(
+            _codes(factors, self.categories_),
+            targets,
+            self._folds(X, targets, groups) if is_cross_fitted else None,
+            [len(known) for known in self.categories_],
+            classes,
+            None if self.smooth == "auto" else float(self.smooth),
+            self._control(),
+        )
+        columns = _native.target_encodings(self._model)
+        means = np.array([column[-1] for column in columns[: classes or 1]])
+        self.encodings_ = [column[:-1] for column in columns]
+        self.target_mean_ = means if classes else means[0]
+        return encoded
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learns the encodings from all rows."""
+        self._fit(X, y, None, is_cross_fitted=False)
+        return self
+
+    def fit_transform(self, X: Any, y: Any, *, groups: Any = None) -> Any:
+        """Fits, and encodes each row by the rows of the other folds. `groups` goes to `cv`."""
+        return self._fit(X, y, groups, is_cross_fitted=True)
+
+    def transform(self, X: Any) -> NDArray[Any]:
+        """The encoding of each category; an unseen one gets `target_mean_`."""
+        check_is_fitted(self)
+        codes = _codes(self._factors(X, reset=False), self.categories_)
+        return _native.encode_targets(self._model, codes, self._control())
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
+        """The features' names, each with every class's if there are more than two."""
+        names: NDArray[Any] = super().get_feature_names_out(input_features)
+        if self.target_type_ != "multiclass":
+            return names
+        return np.array([f"{name}_{label}" for name in names for label in self.classes_], object)

@@ -1,0 +1,98 @@
+"""Isotonic regression."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import RegressorMixin, TransformerMixin
+from sklearn.isotonic import check_increasing
+from sklearn.utils.validation import check_array, check_is_fitted
+
+from . import _native
+from ._estimator import Control, Estimator, check_weights
+
+
+def _column(name: str, values: Any) -> NDArray[Any]:
+    array: NDArray[Any] = check_array(
+        values,
+        ensure_2d=False,
+        dtype=[np.float64, np.float32],
+        ensure_all_finite=False,
+        input_name=name,
+    )
+    if array.shape[1:] not in ((), (1,)):
+        raise ValueError(
+            f"`{name}` is of shape {array.shape}, but expected a 1d array or one column"
+        )
+    return array.reshape(-1)
+
+
+def isotonic_regression(
+    y: Any,
+    *,
+    sample_weight: Any = None,
+    y_min: float | None = None,
+    y_max: float | None = None,
+    increasing: bool = True,
+) -> NDArray[Any]:
+    """The monotonic sequence nearest to `y`, in linear time."""
+    y = _column("y", y)
+    weights, limits = check_weights(sample_weight, len(y)), (bool(increasing), y_min, y_max)
+    return _native.fit_monotonic_sequence(y, weights, limits, Control(None))
+
+
+class IsotonicRegression(RegressorMixin, TransformerMixin, Estimator):
+    """A monotonic, piecewise linear function of one feature, with scikit-learn's parameters."""
+
+    _model_type = _native.FittedIsotonicRegression
+
+    def __init__(
+        self,
+        *,
+        y_min: float | None = None,
+        y_max: float | None = None,
+        increasing: bool | str = True,
+        out_of_bounds: str = "nan",
+    ) -> None:
+        self.y_min = y_min
+        self.y_max = y_max
+        self.increasing = increasing
+        self.out_of_bounds = out_of_bounds
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fits `y` as a function of `X`."""
+        if self.increasing not in (True, False, "auto"):
+            raise ValueError(f"`increasing` is {self.increasing!r}, but expected a bool or 'auto'")
+        X, y = _column("X", X), _column("y", y)
+        self.increasing_ = bool(
+            check_increasing(X, y) if self.increasing == "auto" else self.increasing
+        )
+        weights, limits = (
+            check_weights(sample_weight, len(y)),
+            (self.increasing_, self.y_min, self.y_max),
+        )
+        self._model = _native.fit_isotonic(X, y, weights, limits, self._control())
+        self.X_thresholds_, self.y_thresholds_ = _native.isotonic_thresholds(self._model)
+        self.X_min_, self.X_max_ = self.X_thresholds_[[0, -1]]
+        return self
+
+    def predict(self, T: Any) -> NDArray[Any]:
+        """The function at each of `T`."""
+        check_is_fitted(self)
+        return _native.predict_isotonic(
+            self._model, _column("T", T), self.out_of_bounds, self._control()
+        )
+
+    def transform(self, T: Any) -> NDArray[Any]:
+        """As `predict`."""
+        return self.predict(T)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
+        """The name of the one output."""
+        check_is_fitted(self)
+        return np.asarray(["isotonicregression0"], dtype=object)

@@ -1,0 +1,137 @@
+"""k-means, flat and bisecting."""
+
+import warnings
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+
+from . import _native
+from ._estimator import Estimator, check_count, check_weights
+
+
+class _Centers(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):
+    _fixed_parameters: ClassVar = {"algorithm": "lloyd"}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _options(self) -> dict[str, Any]:
+        return {
+            "n_clusters": check_count("n_clusters", self.n_clusters),
+            "init": self.init,
+            "n_init": None if self.n_init == "auto" else check_count("n_init", self.n_init),
+            "max_iter": check_count("max_iter", self.max_iter),
+            "tol": self.tol,
+            "seed": self._seed(),
+        }
+
+    def _describe(self, dtype: Any) -> int:
+        centers, (self.labels_, self.inertia_), steps = _native.describe_kmeans(self._model)
+        self.cluster_centers_, self._n_features_out = centers.astype(dtype), len(centers)
+        if (found := np.count_nonzero(np.bincount(self.labels_))) < len(centers):
+            message = f"only {found} of {len(centers)} clusters have rows; X may have duplicates"
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        return steps
+
+    def _assign(self, X: Any, sample_weight: Any) -> tuple[NDArray[Any], float]:
+        X = self._check_samples(X, reset=False)
+        weights = check_weights(sample_weight, len(X))
+        return _native.assign_clusters(self._model, X, weights, self._control())
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The cluster of each row."""
+        return self._assign(X, None)[0]
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The negative of the inertia of `X`."""
+        return -self._assign(X, sample_weight)[1]
+
+    def transform(self, X: Any) -> NDArray[Any]:
+        """The distance from each row to each centre."""
+        X = self._check_samples(X, reset=False)
+        return _native.center_distances(self._model, X, self._control())
+
+
+class KMeans(_Centers):
+    """Lloyd's k-means on dense data, with scikit-learn's parameters. `X` is never changed."""
+
+    _model_type = _native.FittedKMeans
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: Any = "k-means++",
+        n_init: int | str = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        verbose: int = 0,
+        random_state: Any = None,
+        copy_x: bool = True,
+        algorithm: str = "lloyd",
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.verbose = verbose
+        self.random_state = random_state
+        self.copy_x = copy_x
+        self.algorithm = algorithm
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Clusters the rows of `X`."""
+        X = self._check_samples(X, reset=True)
+        weights = check_weights(sample_weight, len(X))
+        with self._fitting() as control:
+            self._model = _native.fit_kmeans(X, weights, self._options(), control)
+        self.n_iter_ = self._describe(X.dtype)
+        return self
+
+
+class BisectingKMeans(_Centers):
+    """Splits one cluster at a time by k-means, with scikit-learn's parameters."""
+
+    _model_type = _native.FittedBisectingKMeans
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: str = "random",
+        n_init: int = 1,
+        random_state: Any = None,
+        max_iter: int = 300,
+        verbose: int = 0,
+        tol: float = 1e-4,
+        copy_x: bool = True,
+        algorithm: str = "lloyd",
+        bisecting_strategy: str = "biggest_inertia",
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.n_init = n_init
+        self.random_state = random_state
+        self.max_iter = max_iter
+        self.verbose = verbose
+        self.tol = tol
+        self.copy_x = copy_x
+        self.algorithm = algorithm
+        self.bisecting_strategy = bisecting_strategy
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Clusters the rows of `X`."""
+        X = self._check_samples(X, reset=True)
+        weights = check_weights(sample_weight, len(X))
+        with self._fitting("split") as control:
+            self._model = _native.fit_bisecting_kmeans(
+                X, weights, self._options(), self.bisecting_strategy, control
+            )
+        self._describe(X.dtype)
+        return self
