@@ -41,6 +41,9 @@ mod manual {
     struct LinearModels;
     #[doc = include_str!("../docs/losses.md")]
     struct Losses;
+    #[cfg(feature = "cluster")]
+    #[doc = include_str!("../docs/clustering.md")]
+    struct Clustering;
     #[doc = include_str!("../docs/prange.md")]
     struct Prange;
 }

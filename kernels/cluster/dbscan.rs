@@ -184,6 +184,7 @@ impl<'a> Links<'a> {
             nearby: Vec::new(),
             is_core,
             sets,
+            owners,
         }
     }
 }
@@ -209,6 +210,24 @@ impl Reduction for Links<'_> {
 
     fn finish(self) -> Vec<u32> {
         self.nearby
+    }
+
+    #[inline(always)]
+    fn is_settled(&mut self, node: usize) -> bool {
+        match (&mut self.root, self.owners.get(node).map(|owner| owner.load(Relaxed))) {
+            (Some(root), Some(owner)) if owner != NO_OWNER => {
+                *root = self.sets.root(*root);
+                self.sets.root(owner) == *root
+            }
+            _ => false,
+        }
+    }
+
+    #[inline(always)]
+    fn settle(&mut self, node: usize) {
+        if let (Some(root), Some(owner)) = (self.root, self.owners.get(node)) {
+            owner.store(root, Relaxed);
+        }
     }
 }
 

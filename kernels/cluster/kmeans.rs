@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayView2};
 use punchcut::prelude::*;
-use punchcut::simd::Float;
+use punchcut::simd::{Float, dispatch};
 use punchcut::threads;
 use rand::SeedableRng;
 use serde::{Deserialize, Serialize};
@@ -245,8 +245,8 @@ pub(super) fn distances<F: Float>(
     let (mut distances, scale) =
         (Array2::default((rows.len(), centers.len())), Frame::of(&centers).scale);
     prange(distances.outer_iter_mut()).enumerate().cost(centers.values.len() as f64).for_each(|(row, mut distances)| {
-        punchcut::simd::dispatch!(_simd => for (distance, center) in distances.iter_mut().zip(centers.iter()) {
-            *distance = F::from_f64(Euclidean::distance_of(Euclidean::key(rows.row(row), center, scale), scale));
+        dispatch!(simd => for (distance, center) in distances.iter_mut().zip(centers.iter()) {
+            *distance = F::from_f64(Euclidean::distance_of(Euclidean::key_on(simd, rows.row(row), center, scale), scale));
         });
     });
     Ok(distances)

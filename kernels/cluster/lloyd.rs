@@ -73,7 +73,7 @@ impl<'a, F: Float> Samples<'a, F> {
             for (number, (panel, assignment)) in panels.iter().zip(assignment.chunks_mut(WIDTH)).enumerate() {
                 let first = (index * part + number) * WIDTH;
                 let queries = self.rows.values[first * width..].chunks_exact(width);
-                dispatch!(_simd => argmin::<Euclidean, F>((panel, queries), (&tiles, centers), self.frame.scale, #[inline(always)] |lane, row, cluster, key| {
+                dispatch!(simd => argmin::<_, Euclidean, F>(simd, (panel, queries), (&tiles, centers), self.frame.scale, #[inline(always)] |lane, row, cluster, key| {
                     let weight = self.weight(first + lane);
                     totals.has_changed |= assignment[lane].0 != cluster as u32 && weight > 0.0;
                     assignment[lane] = (cluster as u32, key);

@@ -97,12 +97,12 @@ fn spread_out<F: Float>(
         let runs = prange(costs.par_chunks_mut(RUN * trials))
             .enumerate()
             .cost((RUN * drawn.len()) as f64 * (2.0 + 0.1 * rows.width as f64));
-        sums = runs.map(|(run, costs)| dispatch!(_simd => {
+        sums = runs.map(|(run, costs)| dispatch!(simd => {
             let mut sums = vec![0.0; drawn.len()];
             for (row, costs) in (run * RUN..).zip(costs.chunks_exact_mut(trials)) {
                 let before = if chosen.is_empty() { f64::INFINITY } else { costs[best] };
                 for ((cost, sum), &trial) in costs.iter_mut().zip(&mut sums).zip(&drawn) {
-                    *cost = before.min(samples.weight(row) * Euclidean::key(rows.row(row), rows.row(trial), samples.frame.scale));
+                    *cost = before.min(samples.weight(row) * Euclidean::key_on(simd, rows.row(row), rows.row(trial), samples.frame.scale));
                     *sum += *cost;
                 }
             }

@@ -1,7 +1,7 @@
 //! Points made ready for searches, and the searches.
 
 use punchcut::prelude::*;
-use punchcut::simd::{Float, Lanes, dispatch};
+use punchcut::simd::{Float, Lanes, Simd, dispatch, prefetch};
 use serde::{Deserialize, Serialize};
 
 use super::blocks::{BLOCK, ones};
@@ -166,7 +166,8 @@ impl Index {
 
 /// The nearest of `points` to each of `queries`, which `panel` holds, and its key.
 #[inline(always)]
-pub(crate) fn argmin<'a, M: Screen, Q: Float>(
+pub(crate) fn argmin<'a, S: Simd, M: Screen, Q: Float>(
+    simd: S,
     (panel, queries): (&Panel, impl Iterator<Item = &'a [Q]>),
     (tiles, points): (&Tiles, &Rows<'_, f64>),
     scale: f64,
@@ -175,7 +176,13 @@ pub(crate) fn argmin<'a, M: Screen, Q: Float>(
     for (lane, (query, (mut nearest, second))) in
         queries.zip(M::front_runners(panel, tiles)).enumerate()
     {
-        let mut key = M::key(query, points.row(nearest), scale);
+        // The next panel's rows arrive while that panel is screened. The CPU streams longer rows unasked.
+        if (64..=512).contains(&size_of_val(query)) {
+            let next = query.as_ptr().wrapping_add(WIDTH * query.len());
+            (0..size_of_val(query) / 64)
+                .for_each(|line| prefetch(next.wrapping_byte_add(64 * line)));
+        }
+        let mut key = M::key_on(simd, query, points.row(nearest), scale);
         // The screen cannot tell the first from the second, or failed.
         if !key.less(second) {
             (key, nearest) = measure_all::<M, Q>(query, points, scale);

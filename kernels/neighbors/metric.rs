@@ -1,7 +1,8 @@
 //! The metrics. Pairs are compared by a key, which orders them as their distances do.
 
 use punchcut::prelude::*;
-use punchcut::simd::{Float, Lanes};
+use punchcut::simd::fearless_simd::{SimdBase, f64x8};
+use punchcut::simd::{Float, Lanes, Simd, dispatch};
 use serde::{Deserialize, Serialize};
 
 use super::rows::{Frame, Rows};
@@ -47,11 +48,17 @@ pub(crate) trait Measure: 'static {
         if Self::IS_SQUARED { difference * difference } else { difference.abs() }
     }
 
-    /// The exact key of a pair, with the same bits on every instruction set.
-    #[inline(always)]
+    /// The exact key of a pair.
     fn key<A: Float, B: Float>(a: &[A], b: &[B], scale: f64) -> f64 {
+        dispatch!(simd => Self::key_on(simd, a, b, scale))
+    }
+
+    /// [`Self::key`], for a loop that is inside [`dispatch!`] already.
+    #[inline(always)]
+    fn key_on<S: Simd, A: Float, B: Float>(simd: S, a: &[A], b: &[B], scale: f64) -> f64 {
         if !Self::IS_ANGULAR {
             return sum_pairs(
+                simd,
                 a,
                 b,
                 #[inline(always)]
@@ -62,6 +69,7 @@ pub(crate) trait Measure: 'static {
         match (inverse_length(a), inverse_length(b)) {
             (0.0, _) | (_, 0.0) => 2.0,
             (shrink_a, shrink_b) => sum_pairs(
+                simd,
                 a,
                 b,
                 #[inline(always)]
@@ -105,18 +113,27 @@ impl Measure for M {
 }
 
 #[inline(always)]
-fn sum_pairs<A: Float, B: Float>(a: &[A], b: &[B], term: impl Fn(f64, f64) -> f64) -> f64 {
+fn sum_pairs<S: Simd, A: Float, B: Float>(
+    simd: S,
+    a: &[A],
+    b: &[B],
+    term: impl Fn(f64, f64) -> f64,
+) -> f64 {
     let whole = if a.len() < FEW_FEATURES { 0 } else { a.len() / 8 * 8 };
     // punchcut: allow(bounds-check) once a pair
     let ((a, a_tail), (b, b_tail)) = (a.split_at(whole), b.split_at(whole));
-    let mut sums = [0.0; 8];
-    for (a, b) in a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0) {
-        for lane in 0..8 {
-            sums[lane] += term(a[lane].into(), b[lane].into());
+    let mut sum = 0.0;
+    if whole > 0 {
+        let mut sums = f64x8::splat(simd, 0.0);
+        for (a, b) in a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0) {
+            sums += f64x8::from_fn(
+                simd,
+                #[inline(always)]
+                |lane| term(a[lane].into(), b[lane].into()),
+            );
         }
+        sum = sums.reduce_sum();
     }
-    let mut sum =
-        ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
     for (&a, &b) in a_tail.iter().zip(b_tail) {
         sum += term(a.into(), b.into());
     }
@@ -128,7 +145,7 @@ fn inverse_length<F: Float>(row: &[F]) -> f64 {
     // Where the squares leave the range of a float, they are summed at another scale.
     let attempts = [1.0, 2.0_f64.powi(-600), 2.0_f64.powi(600)].into_iter();
     let mut squares =
-        attempts.map(|scale| (scale, sum_pairs(row, row, |a, _| (a * scale) * (a * scale))));
+        attempts.map(|scale| (scale, dispatch!(simd => sum_pairs(simd, row, row, #[inline(always)] |a, _| (a * scale) * (a * scale)))));
     squares
         .find(|(_, sum)| (1e-280..f64::INFINITY).contains(sum))
         .map_or(0.0, |(scale, sum)| (scale / sum.sqrt()).min(f64::MAX))

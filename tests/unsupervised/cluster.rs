@@ -123,7 +123,7 @@ fn dbscan_tells_rows_apart_far_from_the_origin() {
 
 #[test]
 fn dbscan_is_a_flood_from_each_core_row_in_turn() {
-    for (features, side, eps) in [(2, 60, 2.0), (18, 2, 1.8)] {
+    for (features, side, eps) in [(2, 60, 2.0), (1, 12, 0.5), (18, 2, 1.8)] {
         let x = lattice(4, (900, features), side);
         let near: Vec<Vec<usize>> = x
             .outer_iter()

@@ -1,5 +1,6 @@
 //! What each linkage keeps, to know how far apart clusters are.
 
+use memmap2::MmapMut;
 use punchcut::prelude::*;
 use punchcut::simd::{Lanes, dispatch, prefetch};
 
@@ -133,7 +134,7 @@ impl Clusters for Centroids {
 pub(super) struct Pairs {
     linkage: Linkage,
     /// For each cluster, its distances to all later places; infinite where none is left.
-    distances: Vec<f64>,
+    memory: MmapMut,
     sizes: Vec<f64>,
     alive: Vec<usize>,
 }
@@ -145,16 +146,18 @@ impl Pairs {
         monitor: &Monitor,
     ) -> Result<Self, Error> {
         let (count, blocks, len) = (rows.len(), blocks_of(rows), rows.len() * (rows.len() - 1) / 2);
-        // Zeroed memory is mapped lazily, and by the threads that fill it; but asking for it cannot fail softly.
-        Vec::<f64>::new().try_reserve_exact(len).map_err(|_| {
+        let mut memory = MmapMut::map_anon(len.saturating_mul(size_of::<f64>())).map_err(|_| {
+            let received = format!("of {count} rows, whose pairs take {} GB", len / 125_000_000);
             Error::argument(
                 "x",
-                format_args!("of {count} rows, whose pairs take {} GB", len / 125_000_000),
+                received,
                 "fewer, a connectivity graph, or Ward's or single linkage",
             )
         })?;
-        let mut distances = vec![0.0; len];
-        let mut rest = &mut distances[..];
+        // A merge touches a page for each cluster, so small pages would double its time. It is only advice.
+        #[cfg(target_os = "linux")]
+        let _ = memory.advise(memmap2::Advice::HugePage);
+        let mut rest: &mut [f64] = bytemuck::cast_slice_mut(&mut memory);
         let spans: Vec<&mut [f64]> =
             (0..count).filter_map(|row| rest.split_off_mut(..count - 1 - row)).collect();
         prange(spans).enumerate().schedule(Schedule::Dynamic(16)).try_for_each(
@@ -172,14 +175,14 @@ impl Pairs {
                 monitor.report(0, count - 1)
             },
         )?;
-        Ok(Self { linkage, distances, sizes: vec![1.0; count], alive: (0..count).collect() })
+        Ok(Self { linkage, memory, sizes: vec![1.0; count], alive: (0..count).collect() })
     }
+}
 
-    /// Where the distance between `a` and the later `b` lies.
-    #[inline(always)]
-    fn at(&self, a: usize, b: usize) -> usize {
-        a * (2 * self.sizes.len() - a - 3) / 2 + b - 1
-    }
+/// Where the distance between `a` and the later `b` lies, among `count` places.
+#[inline(always)]
+fn at(count: usize, a: usize, b: usize) -> usize {
+    a * (2 * count - a - 3) / 2 + b - 1
 }
 
 impl Clusters for Pairs {
@@ -187,8 +190,10 @@ impl Clusters for Pairs {
         match self.sizes.len() - 1 - cluster {
             0 => (f64::INFINITY, cluster),
             later => {
-                let (gap, offset) =
-                    least(&self.distances[self.at(cluster, cluster + 1)..][..later]);
+                let (gap, offset) = least(
+                    &bytemuck::cast_slice(&self.memory)
+                        [at(self.sizes.len(), cluster, cluster + 1)..][..later],
+                );
                 (gap, cluster + 1 + offset)
             }
         }
@@ -197,24 +202,24 @@ impl Clusters for Pairs {
     fn merge(&mut self, first: usize, second: usize) {
         const AHEAD: usize = 24;
         self.alive.retain(|&cluster| cluster != second);
-        let sizes = [self.sizes[first], self.sizes[second]];
+        let (sizes, count) = ([self.sizes[first], self.sizes[second]], self.sizes.len());
+        let distances: &mut [f64] = bytemuck::cast_slice_mut(&mut self.memory);
         for (position, &other) in self.alive.iter().enumerate() {
             // For earlier clusters each distance lies on a page of its own.
             if let Some(&ahead) = self.alive.get(position + AHEAD).filter(|&&ahead| ahead < second)
             {
-                prefetch(self.distances.as_ptr().wrapping_add(self.at(ahead, second)));
-                prefetch(
-                    self.distances
-                        .as_ptr()
-                        .wrapping_add(self.at(ahead, if ahead < first { first } else { second })),
-                );
+                prefetch(distances.as_ptr().wrapping_add(at(count, ahead, second)));
+                prefetch(distances.as_ptr().wrapping_add(at(
+                    count,
+                    ahead,
+                    if ahead < first { first } else { second },
+                )));
             }
-            let dropped = self.at(other.min(second), other.max(second));
-            let to_second = std::mem::replace(&mut self.distances[dropped], f64::INFINITY);
+            let dropped = at(count, other.min(second), other.max(second));
+            let to_second = std::mem::replace(&mut distances[dropped], f64::INFINITY);
             if other != first {
-                let kept = self.at(other.min(first), other.max(first));
-                self.distances[kept] =
-                    self.linkage.combine([self.distances[kept], to_second], sizes);
+                let kept = at(count, other.min(first), other.max(first));
+                distances[kept] = self.linkage.combine([distances[kept], to_second], sizes);
             }
         }
         self.sizes[first] += sizes[1];
