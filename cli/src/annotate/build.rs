@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use syn::visit::{self, Visit};
@@ -51,7 +53,7 @@ pub(super) fn compile(workspace: &Workspace, mode: Mode) -> Result<Compiled> {
         "-Ccodegen-units=1",
         "-Csymbol-mangling-version=v0",
     ]);
-    command.arg(format!("--emit=asm={},obj={}", assembly.display(), object.display()));
+    command.arg(format!("--emit=asm={}", assembly.display()));
     command
         .args((mode == Mode::SmallFunctions).then(|| format!("-Cincremental={}", cache.display())));
     let build = Build::run(&mut command)?;
@@ -62,8 +64,22 @@ pub(super) fn compile(workspace: &Workspace, mode: Mode) -> Result<Compiled> {
             workspace.package.name
         )
     };
-    let assembly = String::from_utf8_lossy(&fs::read(assembly).with_context(advice)?).into_owned();
-    Ok(Compiled { build, assembly, object: fs::read(object).with_context(advice)? })
+    let listing = String::from_utf8_lossy(&fs::read(&assembly).with_context(advice)?).into_owned();
+    Ok(Compiled { build, assembly: listing, object: assemble(&assembly, &object)? })
+}
+
+/// The object code of a listing. The compiler's own comes from a second run of its back end, which
+/// now and then chooses other instructions.
+fn assemble(listing: &Path, object: &Path) -> Result<Vec<u8>> {
+    let source = object.with_extension("rs");
+    let wrapper =
+        r#"core::arch::global_asm!(include_str!(env!("LISTING")), options(raw, att_syntax));"#;
+    fs::write(&source, wrapper)?;
+    let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
+    rustc.args(["--edition=2024", "--crate-type=lib", "--emit=obj", "-o"]).args([object, &source]);
+    let output = rustc.env("LISTING", listing).output().context("cannot run rustc")?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(fs::read(object)?)
 }
 
 /// Whether a stamped function that is neither generic nor `#[inline]` is missing from `seen`.
