@@ -19,6 +19,10 @@ pub mod loss;
 pub mod model;
 #[cfg(feature = "cluster")]
 pub mod neighbors;
+#[cfg(feature = "topics")]
+pub mod sampling;
+#[cfg(feature = "topics")]
+pub mod topics;
 #[cfg(feature = "trees")]
 pub mod tree;
 mod types;
@@ -46,4 +50,7 @@ mod manual {
     struct Clustering;
     #[doc = include_str!("../docs/prange.md")]
     struct Prange;
+    #[cfg(feature = "topics")]
+    #[doc = include_str!("../docs/topics.md")]
+    struct Topics;
 }

@@ -23,7 +23,9 @@ from ._histogram import HistGradientBoostingClassifier, HistGradientBoostingRegr
 from ._isotonic import IsotonicRegression, isotonic_regression
 from ._kmeans import BisectingKMeans, KMeans
 from ._neighbors import NearestNeighbors
+from ._sampling import draw, searchsorted
 from ._sgd import Perceptron, SGDClassifier, SGDRegressor
+from ._topics import GibbsLDA, TokenLists
 from ._tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 __all__ = [
@@ -37,6 +39,7 @@ __all__ = [
     "ExtraTreesRegressor",
     "GLMRegressor",
     "GammaRegressor",
+    "GibbsLDA",
     "GradientBoostingClassifier",
     "GradientBoostingRegressor",
     "HistGradientBoostingClassifier",
@@ -54,9 +57,12 @@ __all__ = [
     "SGDClassifier",
     "SGDRegressor",
     "TargetEncoder",
+    "TokenLists",
     "TweedieRegressor",
+    "draw",
     "enet_path",
     "isotonic_regression",
     "lasso_path",
     "objective_sums",
+    "searchsorted",
 ]

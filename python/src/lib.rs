@@ -5,6 +5,7 @@ mod linear;
 mod loss;
 mod matrix;
 mod saved;
+mod topics;
 mod trees;
 mod unsupervised;
 
@@ -45,6 +46,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     loss::register(module)?;
     matrix::register(module)?;
     saved::register(module)?;
+    topics::register(module)?;
     trees::register(module)?;
     unsupervised::register(module)?;
     Ok(())
