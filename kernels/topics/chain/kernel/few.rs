@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use punchcut::Unchecked;
 use punchcut::prelude::*;
-use punchcut::simd::{Lanes, Simd, SimdMask, Vector, prefetch};
+use punchcut::simd::{Float, Lanes, Simd, SimdMask, Vector, prefetch};
 
 use super::*;
 use crate::sampling::{prefix_sums, uniform};
@@ -57,8 +57,7 @@ pub(super) fn in_registers<S: Simd, const N: usize>(
                 prefetch(words.as_ptr().wrapping_add(ahead * stride));
                 let (word_start, old) =
                     (*ids.at(token) as usize * stride, 1_u64 << *topics.at(token));
-                let (mut word, mut ends, mut gains) = ([zero; N], [zero; N], [zero; N]);
-                let mut total = 0.0;
+                let (mut word, mut weights, mut gains) = ([zero; N], [zero; N], [zero; N]);
                 for part in 0..N {
                     let leaving = stamp!(ones::<F>)(simd, old, part);
                     word[part] =
@@ -68,22 +67,14 @@ pub(super) fn in_registers<S: Simd, const N: usize>(
                     let (above, below) = (document[part] + alpha[part], totals[part] + all_words);
                     // One division serves above / below and (above + 1) / (below + 1).
                     let common = (word[part] + beta) / (below * (below + one));
-                    let weights = common * (above * (below + one));
+                    weights[part] = common * (above * (below + one));
                     gains[part] = common * (below - above);
-                    let arriving = stamp!(ones::<F>)(simd, drawn, part);
-                    (document[part], totals[part]) =
-                        (document[part] + arriving, totals[part] + arriving);
-                    let sums = Vector(prefix_sums(weights.0));
-                    ends[part] = if part == 0 { sums } else { sums + Vector::splat(simd, total) };
-                    total = ends[part].0[lanes - 1];
+                    let is_drawn = SimdMask::from_bitmask(simd, drawn >> (part * lanes));
+                    document[part] = Vector::select(is_drawn, document[part] + one, document[part]);
+                    totals[part] = Vector::select(is_drawn, totals[part] + one, totals[part]);
                 }
                 let gain = if step == 0 { 0.0 } else { gains.at(last / lanes).0[last % lanes] };
-                let target = Vector::splat(simd, (total + gain) * uniform::<F>(&mut rng));
-                let mut passed = 0;
-                for part in 0..N {
-                    passed |= target.less(ends[part]).to_bitmask() << (part * lanes);
-                }
-                passed &= all_topics;
+                let passed = locate(weights, gain, uniform::<F>(&mut rng), all_topics);
                 last = select_unpredictable(passed == 0, last, passed.trailing_zeros() as usize);
                 drawn = 1 << last;
                 *topics.at_mut(token) = last as u16;
@@ -107,6 +98,35 @@ pub(super) fn in_registers<S: Simd, const N: usize>(
             stamp!(store::<u32, F>)(totals[part], &mut block.totals, part * lanes);
         }
     }
+}
+
+/// Bits whose lowest is the topic at `fraction` of the way through `weights` and then `gain`; none
+/// if that is in `gain`. The vectors are rows, and are gone through a column at a time.
+#[inline(always)]
+fn locate<S: Simd, F: Float, const N: usize>(
+    weights: [Vector<S, F>; N],
+    gain: F,
+    fraction: F,
+    all_topics: u64,
+) -> u64 {
+    let mut columns = weights[0];
+    for &row in &weights[1..] {
+        columns = columns + row;
+    }
+    let target = Vector::splat(columns.simd(), (columns.reduce_sum() + gain) * fraction);
+    let mut ends = Vector::<S, F>(prefix_sums(columns.0));
+    let passed = target.less(ends).to_bitmask() & all_topics;
+    if N == 1 {
+        return passed;
+    }
+    // Padding has weight 0 and so ends where the row before it does, which is chosen first.
+    let column = passed & passed.wrapping_neg();
+    let mut rows = column;
+    for &row in weights[1..].iter().rev() {
+        ends = ends - row;
+        rows = rows << Vector::<S, F>::LEN | target.less(ends).to_bitmask() & column;
+    }
+    rows
 }
 
 /// 1 in the lanes of vector `part` whose topics are in `bits`, and 0 in the others.

@@ -10,7 +10,7 @@ mod few;
 mod many;
 
 use punchcut::prelude::*;
-use punchcut::simd::{Simd, Vector, dispatch};
+use punchcut::simd::{Isa, Simd, Vector, dispatch};
 
 use super::Count;
 use super::grid::Cell;
@@ -46,11 +46,22 @@ impl Priors {
     }
 }
 
+/// AVX2's sums across lanes are shorter than AVX-512's, so it is faster if one vector is enough.
+fn instruction_set(settings: &Settings) -> Isa {
+    let current = Isa::current();
+    let lanes = if settings.precision == Precision::Single { 8 } else { 4 };
+    if current.name() != "avx512" || settings.topics > lanes {
+        return current;
+    }
+    Isa::available().into_iter().find(|isa| isa.name() == "avx2").unwrap_or(current)
+}
+
 #[fused(C in Count)]
 pub(super) fn resample(block: &mut Block<'_, C>, priors: &Priors) {
+    let isa = instruction_set(&priors.settings);
     match priors.settings.precision {
-        Precision::Single => dispatch!(simd => stamp!(choose::<C, f32>)(simd, block, priors)),
-        Precision::Double => dispatch!(simd => stamp!(choose::<C, f64>)(simd, block, priors)),
+        Precision::Single => dispatch!(isa, simd => stamp!(choose::<C, f32>)(simd, block, priors)),
+        Precision::Double => dispatch!(isa, simd => stamp!(choose::<C, f64>)(simd, block, priors)),
     }
 }
 
