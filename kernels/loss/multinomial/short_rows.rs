@@ -7,7 +7,7 @@ use super::transpose::Transposer;
 
 pub(super) const MAX_CLASSES: usize = 32;
 /// Each pass covers this many groups, so that their chains of instructions overlap.
-const GROUPS: usize = 2;
+const GROUPS: usize = 3;
 
 /// `K` is the number of classes, or [`MAX_CLASSES`] for any number up to that.
 #[inline(always)]
