@@ -89,6 +89,7 @@ METHODS = {
 
 def samples(name: str, rows: int, dtype: Any, seed: int) -> Pair:
     rng = np.random.default_rng(seed)
+    y: Any
     if name == "multinomial":
         y, raw = rng.integers(CLASSES, size=rows), rng.uniform(-4, 4, (rows, CLASSES))
     elif name in ("binomial", "exponential"):
@@ -130,7 +131,7 @@ def prepare(name: str, method: str, rows: int, dtype: Any, seed: int) -> dict[st
         cython(y, raw, None, *cython_out, 1)
         return cython_out
 
-    calls = {
+    calls: dict[str, Callable[[], Any]] = {
         OURS: partial(getattr(ours, method), y, raw, None, out if len(out) == 2 else out[0]),
         "scikit-learn": run_cython,
     }

@@ -71,6 +71,7 @@ class TargetEncoder(OneToOneFeatureMixin, TransformerMixin, Estimator):
     """
 
     _model_type = _native.FittedTargetEncoder
+    classes_: Any
 
     def __init__(
         self,

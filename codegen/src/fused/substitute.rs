@@ -9,6 +9,7 @@ use syn::{Error, Expr, LitStr, Type};
 
 use super::copy::{Binding, Copy, interpolate};
 use super::{scope, stamp};
+use crate::Case;
 use crate::options::Errors;
 use crate::set::{Member, Value};
 use crate::tokens::{
@@ -30,6 +31,8 @@ pub(super) enum Place {
     Attribute,
     /// The body of an enum.
     Variants,
+    /// The fields of a struct expression.
+    Fields,
     /// The arguments of a formatting macro, with the position of its format string.
     Format(usize),
 }
@@ -97,6 +100,10 @@ impl<'a> Substitution<'a> {
             || group.delimiter() == Delimiter::Bracket && is_punct(leader, '#')
         {
             Place::Attribute
+        } else if group.delimiter() == Delimiter::Brace
+            && leader.is_some_and(|name| Case::of(&name.to_string()) == Case::Camel)
+        {
+            Place::Fields
         } else {
             leader
                 .filter(|_| after_bang)
@@ -241,13 +248,13 @@ impl<'a> Substitution<'a> {
     ) -> (TokenStream, usize) {
         let unchanged = (ident.to_token_stream(), 1);
         let name = ident.to_string();
-        let starts_variant = before.last().is_none_or(|last| {
+        let starts_entry = before.last().is_none_or(|last| {
             is_punct(Some(last), ',') || group(Some(last), Delimiter::Bracket).is_some()
         });
         if is_qualified(before)
             || scope::is_declared(before)
             || self.hidden.contains(&name)
-            || place == Place::Variants && starts_variant
+            || place == Place::Variants && starts_entry
         {
             return unchanged;
         }
@@ -264,7 +271,10 @@ impl<'a> Substitution<'a> {
         if rename.is_function && !ends_with(before, [':', ':']) && (self.in_function || is_field) {
             return unchanged;
         }
-        (respan(rename.stamped.to_token_stream(), ident.span()), 1)
+        let stamped = respan(rename.stamped.to_token_stream(), ident.span());
+        let is_alone = starts_entry && after.first().is_none_or(|next| is_punct(Some(next), ','));
+        let is_shorthand = rename.is_function && place == Place::Fields && is_alone;
+        (if is_shorthand { quote!(#ident: #stamped) } else { stamped }, 1)
     }
 
     /// What `F` or `F::Column` stands for, and how many tokens it had.

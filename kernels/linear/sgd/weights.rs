@@ -78,6 +78,7 @@ impl Stored for F {
     }
 
     fn run_epoch(loss: &SgdLoss, x: &Lines<'_, F>, stepper: &mut Stepper<F>) {
+        // punchcut: allow(indirect-call) once an epoch
         stamp!(super::epoch::Epochs::run::<F>)(&*loss.0, x, stepper);
     }
 }

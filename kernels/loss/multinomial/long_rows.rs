@@ -11,6 +11,7 @@ pub(super) fn evaluate<S: Simd, T: Float>(simd: S, rows: Rows<'_, T>) {
         (rows.classes, Vector::<S, T>::LEN, Vector::<S, T>::splat(simd, T::default()));
     for first in (0..rows.y.len()).step_by(lanes) {
         let ([y, weight], mut rests, mut gaps) = (rows.targets(simd, first), zero, zero);
+        // punchcut: allow(bounds-check) once a row, of more than 32 classes
         for (lane, raw) in rows.raw[first * classes..].chunks_exact(classes).take(lanes).enumerate()
         {
             let (top, span) =

@@ -25,6 +25,7 @@ pub(super) fn evaluate<S: Simd, T: Float, const K: usize>(simd: S, rows: Rows<'_
                 .read(rows.raw.get(row * classes..).unwrap_or_default(), &mut tile[..classes]);
             targets[group] = rows.targets(simd, row);
             let (mut top, mut chosen, mut class) = (tile[0], tile[0], zero);
+            // punchcut: allow(bounds-check) once a group of rows
             for &raw in &tile[1..classes] {
                 class = class + zero.constant(1.0);
                 (top, chosen) =

@@ -170,6 +170,7 @@ fn read_squares<S: Simd, T: Float>(simd: S, values: &[T], columns: &mut [Vector<
         let mut square = [Vector::splat(simd, T::default()); MAX_LANES];
         if values.len() >= (lanes - 1) * width + lanes {
             for (row, vector) in square[..lanes].iter_mut().enumerate() {
+                // punchcut: allow(bounds-check) once a row; it runs beside the shuffles
                 *vector = Vector::load(simd, &values[row * width..]);
             }
         } else {
@@ -194,8 +195,10 @@ fn write_squares<S: Simd, T: Float>(columns: &[Vector<S, T>], values: &mut [T]) 
     for (block, columns) in columns.chunks(lanes).enumerate().rev() {
         let mut square = [columns[0]; MAX_LANES];
         for (index, vector) in square[..lanes].iter_mut().enumerate() {
+            // punchcut: allow(bounds-check) once a row; it runs beside the shuffles
             *vector = columns[index.min(columns.len() - 1)];
         }
+        // punchcut: allow(bounds-check) once a row; it runs beside the shuffles
         let (square, values) = (transposed(square), &mut values[block * lanes..]);
         if values.len() >= (lanes - 1) * width + lanes {
             for (row, vector) in square[..lanes].iter().enumerate() {

@@ -92,7 +92,8 @@ impl<'a, T: Float, const I: usize, const O: usize> Slices<'a, T, I, O> {
                         // SAFETY: passed on from the caller.
                         result.store(unsafe { output.at_mut(row..row + Vector::<S, T>::LEN) });
                     } else {
-                        result.store_partial(&mut output[row..]);
+                        // SAFETY: passed on from the caller.
+                        result.store_partial(unsafe { output.at_mut(row..) });
                     }
                 }
             },
@@ -113,7 +114,8 @@ unsafe fn load<S: Simd, T: Float, const IS_WHOLE: bool>(
         Vector::load(simd, unsafe { values.at(row..row + Vector::<S, T>::LEN) })
     } else {
         // Ones in the unused lanes keep logarithms and divisions on their common path.
-        Vector::load_partial(simd, &values[row..], T::from_f64(1.0))
+        // SAFETY: passed on from the caller.
+        Vector::load_partial(simd, unsafe { values.at(row..) }, T::from_f64(1.0))
     }
 }
 
@@ -126,9 +128,11 @@ pub(crate) fn run_scalar<T: Float, P, const I: usize, const O: usize>(
 ) {
     let Slices { len, inputs, mut outputs, .. } = Slices::new(inputs, None, outputs);
     for row in 0..len {
-        let results = formula.lanes(inputs.map(|input| input[row]));
+        // SAFETY: every slice has `len` elements.
+        let results = formula.lanes(inputs.map(|input| unsafe { *input.at(row) }));
         for (output, result) in outputs.iter_mut().zip(results) {
-            output[row] = result;
+            // SAFETY: as above.
+            unsafe { *output.at_mut(row) = result };
         }
     }
 }

@@ -156,6 +156,12 @@ mod kernels {
         Total { sum }
     }
 
+    pub struct Table {
+        pub sum: fn(&[F]) -> F,
+    }
+
+    pub const TABLE: Table = Table { sum };
+
     pub fn shadowed() -> F {
         let sum = |_: &[F]| -1.0;
         sum(&[1.0])
@@ -173,6 +179,7 @@ fn a_modules_items_take_only_the_axes_they_use() {
         (kernels::total_f32(&[&[1.0, 2.0], &[3.0]]).sum, kernels::shadowed_f64()),
         (6.0, -1.0)
     );
+    assert_eq!((kernels::TABLE_F64.sum)(&[1.0, 2.0]), 3.0);
     assert_eq!(kernels::pick_8_64(&[1.0, 2.0, 3.0], 1), 5.0);
     assert_eq!(kernels::pick((&[1.0_f32, 2.0]).into(), 0_u32.into()), Ok(AnyScalar::F32(3.0)));
 }
