@@ -6,8 +6,8 @@ use punchcut::loss::Loss;
 
 use super::Boosted;
 use crate::histogram::Interactions;
+use crate::model::ranges::{at_least, check_non_negative, check_share};
 use crate::model::{Error, ensure};
-use crate::tree::params::{at_least, check_non_negative, check_share};
 use crate::tree::{Params, Regression, Task};
 
 #[derive(Clone, Debug)]

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::disjoint_sets::DisjointSets;
 use crate::Error;
+use crate::model::ranges::at_least;
 use crate::model::{Monitor, Saved, check_weights, ensure};
 use crate::neighbors::index::Index;
 use crate::neighbors::metric::Measure;
@@ -76,7 +77,7 @@ impl DbscanParams {
         sample_weight: Option<&[f64]>,
     ) -> Result<Dbscan, Error> {
         ensure(self.eps > 0.0, "eps", self.eps, "above 0")?;
-        ensure(self.min_samples > 0, "min_samples", 0, "at least 1")?;
+        at_least("min_samples", self.min_samples, 1)?;
         check_weights(sample_weight, x.nrows())?;
         threads::install(|| cluster(self.metric, self, &Rows::for_fit(x)?, sample_weight))
     }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::lloyd::{Outcome, Samples};
 use super::seeding::Init;
 use crate::Error;
+use crate::model::ranges::{at_least, check_non_negative};
 use crate::model::{Monitor, Rng, Saved, check_weights, ensure};
 use crate::neighbors::Euclidean;
 use crate::neighbors::metric::Measure;
@@ -133,9 +134,9 @@ impl KMeansParams {
             self.n_clusters,
             format_args!("1 to n_samples={present}, the rows that have weight"),
         )?;
-        ensure(self.n_init != Some(0), "n_init", 0, "at least 1")?;
-        ensure(self.max_iter > 0, "max_iter", 0, "at least 1")?;
-        ensure(self.tol >= 0.0, "tol", self.tol, "at least 0")?;
+        at_least("n_init", self.n_init.unwrap_or(1), 1)?;
+        at_least("max_iter", self.max_iter, 1)?;
+        check_non_negative("tol", self.tol)?;
         Ok(rows)
     }
 

@@ -8,8 +8,9 @@ use punchcut::threads;
 use rand::{RngExt, SeedableRng};
 
 use super::{Forest, OutOfBag};
+use crate::model::ranges::at_least;
 use crate::model::{ClassWeight, Error, Matrix, Monitor, Rng, ensure};
-use crate::tree::params::{Shared, at_least};
+use crate::tree::params::Shared;
 use crate::tree::split::{MAX_ROWS, Sample};
 use crate::tree::{Classification, Feature, MaxFeatures, Params, Size, Splitter, Strategy};
 use crate::tree::{Targets, Task, Tree, TreeOptions, derive_seed, present_rows};

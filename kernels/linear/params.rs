@@ -2,6 +2,7 @@
 
 use ndarray::{Array2, ArrayView1, ArrayView2, s};
 
+use crate::model::ranges::check_non_negative;
 use crate::model::{Error, Missing, Monitor, assert_all_finite, ensure};
 
 /// The parameters of a linear model. `Own` holds those of its solver. `fit` checks them.
@@ -61,7 +62,7 @@ impl<Own> Params<Own> {
 impl Shared {
     pub(super) fn check(&self) -> Result<(), Error> {
         ensure(self.max_iter > 0, "max_iter", self.max_iter, "at least 1")?;
-        check_size("tol", self.tol)
+        check_non_negative("tol", self.tol)
     }
 
     pub(super) fn is_warm(&self) -> bool {
@@ -86,10 +87,6 @@ impl Shared {
         }
         Ok(parameters)
     }
-}
-
-pub(super) fn check_size(name: &str, value: f64) -> Result<(), Error> {
-    ensure(value.is_finite() && value >= 0.0, name, value, "a finite number of at least 0")
 }
 
 pub(super) fn check_l1_ratio(ratio: f64) -> Result<(), Error> {

@@ -4,6 +4,7 @@ mod error;
 mod finite;
 mod matrix;
 mod progress;
+pub(crate) mod ranges;
 mod saved;
 mod weights;
 

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use super::grow::Limits;
 use super::split::MAX_ROWS;
 use super::{Classification, Layout};
+use crate::model::ranges::{at_least, check_non_negative, check_share};
 use crate::model::{ClassWeight, Error, Monitor, ensure};
 
 /// A number of rows, or a share of them. It is made from a `usize` or an `f64`.
@@ -67,18 +68,6 @@ impl MaxFeatures {
         };
         Ok(count.clamp(1, features))
     }
-}
-
-pub(crate) fn at_least(name: &str, value: usize, least: usize) -> Result<(), Error> {
-    ensure(value >= least, name, value, format_args!("at least {least}"))
-}
-
-pub(crate) fn check_share(name: &str, share: f64) -> Result<(), Error> {
-    ensure(share > 0.0 && share <= 1.0, name, share, "a share above 0 and up to 1")
-}
-
-pub(crate) fn check_non_negative(name: &str, value: f64) -> Result<(), Error> {
-    ensure((0.0..f64::INFINITY).contains(&value), name, value, "a finite number of at least 0")
 }
 
 #[derive(Clone, Debug)]

@@ -1,5 +1,7 @@
 //! `punchcut._native`. Each subject adds its own functions and classes.
 
+#[cfg(target_os = "linux")]
+mod allocator;
 mod fit;
 mod linear;
 mod loss;

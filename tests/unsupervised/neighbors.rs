@@ -10,7 +10,7 @@ fn every_search_is_exact_wherever_the_data_lies() {
     let cases = [(1, 1, 3), (33, 2, 4), (300, 3, 9), (200, 15, 3), (130, 37, 2000), (101, 200, 2)];
     for (seed, (rows, features, side)) in (0..).zip(cases) {
         let (mut x, mut queries) =
-            (lattice(seed, (rows, features), side), lattice(seed + 9, (50, features), side));
+            (lattice(seed, (rows, features), side) + 1.0, lattice(seed + 9, (50, features), side));
         // A second group far from the first, and a query far from both.
         x.slice_mut(s![..rows / 3, ..]).mapv_inplace(|value| value + 1e6);
         queries.row_mut(0).fill(-3e6);

@@ -14,9 +14,10 @@ use serde::{Deserialize, Serialize};
 
 use super::design::{AnyMatrix, Real};
 use super::fitted::{Linear, Response};
-use super::params::{Params, check_l1_ratio, check_size};
+use super::params::{Params, check_l1_ratio};
 use super::targets;
 use crate::loss::HalfSquaredError;
+use crate::model::ranges::check_non_negative;
 use crate::model::{Error, Matrix, Missing, Rng, Saved, check_weights, ensure};
 use columns::Columns;
 use gram::Gram;
@@ -175,7 +176,7 @@ impl Params<DescentOptions> {
         check_l1_ratio(ratio)?;
         let count = match *alphas {
             Alphas::Given(ref alphas) => {
-                alphas.iter().try_for_each(|&alpha| check_size("alpha", alpha))?;
+                alphas.iter().try_for_each(|&alpha| check_non_negative("alpha", alpha))?;
                 alphas.len()
             }
             Alphas::Grid { count, eps } => {

@@ -17,10 +17,11 @@ use serde::{Deserialize, Serialize};
 pub use objective::{Objective, Order, Sums};
 
 use super::fitted::{Linear, Response};
-use super::params::{Params, check_size};
+use super::params::Params;
 use super::{Real, targets};
 use crate::loss::{HalfBinomial, HalfGamma, HalfMultinomial, HalfPoisson, HalfSquaredError};
 use crate::loss::{HalfTweedie, HalfTweedieIdentity};
+use crate::model::ranges::check_non_negative;
 use crate::model::{ClassWeight, Error, Matrix, Missing, Saved, ensure};
 use lbfgs::Lbfgs;
 use minimize::{Method, Penalized};
@@ -171,7 +172,7 @@ impl Params<GlmOptions<false>> {
         y: impl Into<Input<'y>>,
         sample_weight: Option<&[f64]>,
     ) -> Result<GlmRegressor, Error> {
-        check_size("alpha", self.own.strength)?;
+        check_non_negative("alpha", self.own.strength)?;
         let loss = self.own.loss.clone().unwrap_or_else(|| Arc::new(HalfSquaredError));
         targets::check_scalar(loss.info())?;
         self.solve(&Objective::new(loss, x, y, sample_weight)?, 1, self.own.strength)

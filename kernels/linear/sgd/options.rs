@@ -3,9 +3,10 @@
 use punchcut::loss::ScalarLoss;
 
 use super::{Sgd, SgdLoss};
-use crate::linear::params::{Params, check_l1_ratio, check_size};
+use crate::linear::params::{Params, check_l1_ratio};
 use crate::linear::targets;
 use crate::loss::{EpsilonInsensitive, HalfSquaredError, Hinge};
+use crate::model::ranges::check_non_negative;
 use crate::model::{ClassWeight, Error, ensure};
 
 /// What `alpha` multiplies.
@@ -76,9 +77,9 @@ impl Plan {
     pub(super) fn check(&self) -> Result<(), Error> {
         let info = self.loss.batch().info();
         targets::check_scalar(info)?;
-        check_size("alpha", self.alpha)?;
-        check_size("eta0", self.eta0)?;
-        check_size("intercept_decay", self.intercept_decay)?;
+        check_non_negative("alpha", self.alpha)?;
+        check_non_negative("eta0", self.eta0)?;
+        check_non_negative("intercept_decay", self.intercept_decay)?;
         ensure(self.n_iter_no_change > 0, "n_iter_no_change", 0, "at least 1")?;
         if let Penalty::ElasticNet(ratio) = self.penalty {
             check_l1_ratio(ratio)?;
