@@ -4,7 +4,7 @@ use punchcut::prelude::*;
 use punchcut::simd::Float;
 
 /// Runs of this many values are pooled on their own first, which threads can share.
-const RUN: usize = 1 << 15;
+const RUN: usize = 1 << 12;
 
 /// Values that share one fitted value. They end before `end`, and start where the last pool ends.
 #[derive(Clone, Copy)]
@@ -43,6 +43,29 @@ pub(super) fn pool(pools: impl Iterator<Item = Pool>) -> Vec<Pool> {
     done
 }
 
+/// Merges neighbours in pairs for as long as that shrinks the list. On noisy data [`pool`]
+/// mispredicts a branch for each value, and this takes none.
+fn thin(pools: &mut Vec<Pool>) {
+    loop {
+        let (count, mut kept) = (pools.len(), 0);
+        for pair in 0..count / 2 {
+            let (a, b) = (pools[2 * pair], pools[2 * pair + 1]);
+            let merges = a.sum * b.weight > b.sum * a.weight;
+            let mask = u64::from(merges).wrapping_neg();
+            let masked = |value: f64| f64::from_bits(value.to_bits() & mask);
+            let end = std::hint::select_unpredictable(merges, b.end, a.end);
+            pools[kept] =
+                Pool { sum: a.sum + masked(b.sum), weight: a.weight + masked(b.weight), end };
+            pools[kept + 1] = b;
+            kept += 2 - usize::from(merges);
+        }
+        pools.drain(kept..count / 2 * 2);
+        if 8 * pools.len() >= 7 * count {
+            return;
+        }
+    }
+}
+
 /// A power of two that brings the largest weight near 1, so that cross products stay in range.
 pub(super) fn weight_unit(weights: Option<&[f64]>) -> f64 {
     let largest = weights.map_or(1.0, |weights| weights.iter().copied().fold(0.0, f64::max));
@@ -57,20 +80,22 @@ pub(super) fn fit_sequence<F: Float>(
     finish: impl Fn(f64) -> f64 + Sync,
 ) -> Vec<F> {
     let unit = weight_unit(weights);
-    let runs = prange(y.par_chunks(RUN)).enumerate().cost(8.0 * RUN as f64).map(|(run, y)| {
+    let runs = prange(y.par_chunks(RUN)).enumerate().cost(5.0 * RUN as f64).scratch(Vec::new);
+    let runs = runs.map(|pools, (run, y)| {
         let rows = y.iter().zip(run * RUN + 1..).map(|(&y, end)| Pool {
             sum: sign * y.into(),
             weight: 1.0,
             end,
         });
-        match weights {
-            Some(weights) => pool(rows.zip(&weights[run * RUN..]).map(|(row, weight)| Pool {
-                sum: row.sum * (weight * unit),
-                weight: weight * unit,
-                ..row
-            })),
-            None => pool(rows),
+        pools.extend(rows);
+        if let Some(weights) = weights {
+            for (row, weight) in pools.iter_mut().zip(&weights[run * RUN..]) {
+                (row.sum, row.weight) = (row.sum * (weight * unit), weight * unit);
+            }
+            pools.retain(|row| row.weight > 0.0);
         }
+        thin(pools);
+        pool(pools.drain(..))
     });
     let mut pools = pool(runs.into_iter().flatten());
     pools.last_mut().into_iter().for_each(|last| last.end = y.len());
