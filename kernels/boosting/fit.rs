@@ -10,10 +10,11 @@ use super::problem::Problem;
 use super::rounds::Booster;
 use super::{Boosted, BoostingOptions, Ensemble};
 use crate::histogram::Bins;
-use crate::model::{Error, Matrix, Missing, ensure};
+use crate::model::link::StoredLink;
+use crate::model::{Error, Matrix, Missing, Real, ensure};
 use crate::tree::params::Shared;
 use crate::tree::split::Ground;
-use crate::tree::{Feature, Params, Responses, SquaredError, Strategy, Targets, Task};
+use crate::tree::{Params, Responses, SquaredError, Strategy, Targets, Task};
 
 impl<T: Task, const IS_BINNED: bool> Params<T, BoostingOptions<IS_BINNED>> {
     /// Runs the rounds. NaN in `x` is a missing value, and a row of weight 0 is left out.
@@ -22,7 +23,7 @@ impl<T: Task, const IS_BINNED: bool> Params<T, BoostingOptions<IS_BINNED>> {
     /// If a parameter is out of range, shapes differ, `x` is infinite somewhere or is sparse and to
     /// be binned, a feature has too many categories, a weight is not valid, a target is outside
     /// the loss's domain, the fit diverges, or the monitor stops it.
-    pub fn fit<'a, F: Feature>(
+    pub fn fit<'a, F: Real>(
         &self,
         x: impl Into<Matrix<'a, F>>,
         y: impl Into<Targets<'a, T::Target>>,
@@ -36,7 +37,7 @@ impl<T: Task, const IS_BINNED: bool> Params<T, BoostingOptions<IS_BINNED>> {
     ///
     /// # Errors
     /// As `fit`, or if `earlier` has more rounds, or other features, categories, classes or link.
-    pub fn resume<'a, F: Feature>(
+    pub fn resume<'a, F: Real>(
         &self,
         earlier: Option<&Boosted<T, IS_BINNED>>,
         x: impl Into<Matrix<'a, F>>,
@@ -55,7 +56,7 @@ impl<T: Task, const IS_BINNED: bool> Params<T, BoostingOptions<IS_BINNED>> {
     }
 }
 
-fn boost<F: Feature>(
+fn boost<F: Real>(
     x: Matrix<'_, F>,
     problem: &Problem<'_>,
     (plan, shared): (&Plan, &Shared),
@@ -80,7 +81,7 @@ fn boost<F: Feature>(
     let binned = plan.is_binned.then(|| binning.fit_transform(x, rows, weights)).transpose()?;
     let mut ensemble = Ensemble {
         baseline,
-        link: problem.loss.info().link,
+        link: StoredLink::of(problem.loss.info()),
         trees: Vec::new(),
         categories: binned
             .as_ref()

@@ -28,13 +28,13 @@ mod rounds;
 
 use std::marker::PhantomData;
 
-use punchcut::loss::Link;
 use serde::{Deserialize, Serialize};
 
 pub use crate::histogram::Interactions;
 pub use params::BoostingOptions;
 
 use crate::model::Saved;
+use crate::model::link::StoredLink;
 use crate::tree::predict::Categories;
 use crate::tree::{Classification, Regression, Task, Tree, check_shapes, shares};
 
@@ -56,22 +56,11 @@ pub type HistGradientBoostingClassifier = Boosted<Classification, true>;
 /// Boosted histogram trees that predict numbers.
 pub type HistGradientBoostingRegressor = Boosted<Regression, true>;
 
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Link")]
-enum StoredLink {
-    Identity,
-    Log,
-    Logit,
-    HalfLogit,
-    Softmax,
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Ensemble {
     /// The raw prediction before any tree: one number, or one a class.
     baseline: Vec<f64>,
-    #[serde(with = "StoredLink")]
-    link: Link,
+    link: StoredLink,
     trees: Vec<Tree>,
     categories: Vec<Categories>,
     train_loss: Vec<f64>,
@@ -126,7 +115,7 @@ impl<T: Task, const IS_BINNED: bool> Saved for Boosted<T, IS_BINNED> {
         let Ensemble { baseline, link, trees, categories, .. } = &self.ensemble;
         let features = trees.first().map_or(0, Tree::n_features);
         check_shapes(trees, features, 1)?;
-        let has_classes = T::IS_CLASSIFICATION && *link == Link::Softmax;
+        let has_classes = T::IS_CLASSIFICATION && *link == StoredLink::Softmax;
         let is_whole = trees.len().is_multiple_of(baseline.len())
             && (baseline.len() > 1) == has_classes
             && categories.iter().all(|known| known.feature < features && known.values.len() < 256);

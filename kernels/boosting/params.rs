@@ -6,8 +6,8 @@ use punchcut::loss::Loss;
 
 use super::Boosted;
 use crate::histogram::Interactions;
-use crate::model::ranges::{at_least, check_non_negative, check_share};
-use crate::model::{Error, ensure};
+use crate::model::Error;
+use crate::model::ranges::{at_least, check_non_negative, check_proper_share, check_share};
 use crate::tree::{Params, Regression, Task};
 
 #[derive(Clone, Debug)]
@@ -45,12 +45,11 @@ impl Plan {
         check_non_negative("l2_regularization", self.l2_regularization)?;
         check_non_negative("tol", self.tol)?;
         check_share("subsample", self.subsample)?;
-        let is_inside =
-            |name, share: f64| ensure(share > 0.0 && share < 1.0, name, share, "between 0 and 1");
         if let Objective::AdaptiveHuber(quantile) = self.objective {
-            is_inside(if self.is_binned { "quantile" } else { "alpha" }, quantile)?;
+            check_proper_share(if self.is_binned { "quantile" } else { "alpha" }, quantile)?;
         }
-        self.validation_fraction.map_or(Ok(()), |share| is_inside("validation_fraction", share))
+        self.validation_fraction
+            .map_or(Ok(()), |share| check_proper_share("validation_fraction", share))
     }
 }
 

@@ -1,21 +1,19 @@
 //! The predictions of boosted models.
 
-use ndarray::{Array1, Array2, Axis};
-use punchcut::loss::Link;
-use punchcut::prelude::*;
+use ndarray::{Array1, Array2};
 
 use super::{Boosted, Ensemble};
-use crate::loss::HalfMultinomial;
-use crate::model::{Error, Matrix, ensure};
+use crate::model::link::classes;
+use crate::model::{Error, Matrix, Real, ensure};
 use crate::tree::predict::Predictor;
-use crate::tree::{Classification, Feature, Regression, Task, likeliest};
+use crate::tree::{Classification, Regression, Task};
 
 impl Ensemble {
-    fn predictor<'a, F: Feature>(&self, x: Matrix<'a, F>) -> Result<Predictor<'a, '_, F>, Error> {
+    fn predictor<'a, F: Real>(&self, x: Matrix<'a, F>) -> Result<Predictor<'a, '_, F>, Error> {
         Predictor::new(x, self.trees[0].n_features(), &self.categories)
     }
 
-    pub(super) fn raw<F: Feature>(&self, x: Matrix<'_, F>) -> Result<Array2<f64>, Error> {
+    pub(super) fn raw<F: Real>(&self, x: Matrix<'_, F>) -> Result<Array2<f64>, Error> {
         let predictor = self.predictor(x)?;
         let mut raw = predictor.filled(&self.baseline);
         predictor.add(&self.trees, &mut raw);
@@ -28,17 +26,12 @@ impl Ensemble {
     }
 }
 
-#[vectorize]
-fn logistic(raw: f64, scale: f64) -> f64 {
-    (raw * scale).sigmoid()
-}
-
 impl<T: Task, const IS_BINNED: bool> Boosted<T, IS_BINNED> {
     /// The raw predictions: the baseline plus every tree, with a column for each tree of a round.
     ///
     /// # Errors
     /// If `x` has another number of features than in the fit, or is infinite somewhere.
-    pub fn decision_function<'a, F: Feature>(
+    pub fn decision_function<'a, F: Real>(
         &self,
         x: impl Into<Matrix<'a, F>>,
     ) -> Result<Array2<f64>, Error> {
@@ -49,7 +42,7 @@ impl<T: Task, const IS_BINNED: bool> Boosted<T, IS_BINNED> {
     ///
     /// # Errors
     /// As `decision_function`.
-    pub fn staged_decision_function<'a, F: Feature>(
+    pub fn staged_decision_function<'a, F: Real>(
         &self,
         x: impl Into<Matrix<'a, F>>,
     ) -> Result<impl Iterator<Item = Array2<f64>>, Error> {
@@ -65,7 +58,7 @@ impl<T: Task, const IS_BINNED: bool> Boosted<T, IS_BINNED> {
     ///
     /// # Errors
     /// As `decision_function`, or if there is no such round.
-    pub fn round<'a, F: Feature>(
+    pub fn round<'a, F: Real>(
         &self,
         round: usize,
         x: impl Into<Matrix<'a, F>>,
@@ -82,7 +75,7 @@ impl<T: Task, const IS_BINNED: bool> Boosted<T, IS_BINNED> {
     ///
     /// # Errors
     /// As `decision_function`.
-    pub fn apply<'a, F: Feature>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array2<u32>, Error> {
+    pub fn apply<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array2<u32>, Error> {
         Ok(self.ensemble.predictor(x.into())?.apply(self.trees()))
     }
 }
@@ -92,10 +85,7 @@ impl<const IS_BINNED: bool> Boosted<Regression, IS_BINNED> {
     ///
     /// # Errors
     /// As `decision_function`.
-    pub fn predict<'a, F: Feature>(
-        &self,
-        x: impl Into<Matrix<'a, F>>,
-    ) -> Result<Array1<f64>, Error> {
+    pub fn predict<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array1<f64>, Error> {
         self.predict_from(self.decision_function(x)?)
     }
 
@@ -105,7 +95,7 @@ impl<const IS_BINNED: bool> Boosted<Regression, IS_BINNED> {
     /// If `raw` has more than one column.
     pub fn predict_from(&self, raw: Array2<f64>) -> Result<Array1<f64>, Error> {
         self.ensemble.check_raw(&raw)?;
-        Ok(raw.remove_axis(Axis(1)).mapv_into(|raw| self.ensemble.link.prediction(raw)))
+        Ok(self.ensemble.link.predictions(raw))
     }
 }
 
@@ -114,10 +104,7 @@ impl<const IS_BINNED: bool> Boosted<Classification, IS_BINNED> {
     ///
     /// # Errors
     /// As `decision_function`.
-    pub fn predict<'a, F: Feature>(
-        &self,
-        x: impl Into<Matrix<'a, F>>,
-    ) -> Result<Array1<u32>, Error> {
+    pub fn predict<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array1<u32>, Error> {
         self.predict_from(self.decision_function(x)?)
     }
 
@@ -125,7 +112,7 @@ impl<const IS_BINNED: bool> Boosted<Classification, IS_BINNED> {
     ///
     /// # Errors
     /// As `decision_function` and `predict_proba_from`.
-    pub fn predict_proba<'a, F: Feature>(
+    pub fn predict_proba<'a, F: Real>(
         &self,
         x: impl Into<Matrix<'a, F>>,
     ) -> Result<Array2<f64>, Error> {
@@ -138,10 +125,7 @@ impl<const IS_BINNED: bool> Boosted<Classification, IS_BINNED> {
     /// If `raw` has another number of columns than the baseline.
     pub fn predict_from(&self, raw: Array2<f64>) -> Result<Array1<u32>, Error> {
         self.ensemble.check_raw(&raw)?;
-        Ok(match raw.ncols() {
-            1 => raw.column(0).mapv(|raw| u32::from(raw > 0.0)),
-            _ => raw.rows().into_iter().map(likeliest).collect(),
-        })
+        Ok(classes(&raw))
     }
 
     /// The probabilities that raw predictions stand for.
@@ -150,20 +134,6 @@ impl<const IS_BINNED: bool> Boosted<Classification, IS_BINNED> {
     /// As `predict_from`, or if the loss gives no probabilities, as the hinge loss does not.
     pub fn predict_proba_from(&self, raw: Array2<f64>) -> Result<Array2<f64>, Error> {
         self.ensemble.check_raw(&raw)?;
-        let mut shares = Array2::zeros((raw.nrows(), raw.ncols().max(2)));
-        let scale = match self.ensemble.link {
-            Link::Softmax => {
-                return Ok(HalfMultinomial.probabilities(&raw, &mut shares).map(|()| shares)?);
-            }
-            Link::Logit => 1.0,
-            Link::HalfLogit => 2.0,
-            link => {
-                let received = format_args!("one with the link {link:?}");
-                return Err(Error::argument("loss", received, "one that gives probabilities"));
-            }
-        };
-        logistic::map(raw.column(0), -scale, shares.column_mut(0))?;
-        logistic::map(raw.column(0), scale, shares.column_mut(1))?;
-        Ok(shares)
+        self.ensemble.link.probabilities(raw)
     }
 }

@@ -9,10 +9,10 @@ use rand::{RngExt, SeedableRng};
 
 use super::{Forest, OutOfBag};
 use crate::model::ranges::at_least;
-use crate::model::{ClassWeight, Error, Matrix, Monitor, Rng, ensure};
+use crate::model::{ClassWeight, Error, Matrix, Monitor, Real, Rng, ensure};
 use crate::tree::params::Shared;
 use crate::tree::split::{MAX_ROWS, Sample};
-use crate::tree::{Classification, Feature, MaxFeatures, Params, Size, Splitter, Strategy};
+use crate::tree::{Classification, MaxFeatures, Params, Size, Splitter, Strategy};
 use crate::tree::{Targets, Task, Tree, TreeOptions, derive_seed, present_rows};
 
 /// The part of [`Params`] that is a [`Forest`]'s own.
@@ -91,7 +91,7 @@ impl<T: Task, const IS_EXTRA: bool> Params<T, ForestOptions<IS_EXTRA>> {
     /// # Errors
     /// If a parameter is out of range, shapes differ, `x` is infinite somewhere, a target or a
     /// weight is not valid, or the monitor stops the fit.
-    pub fn fit<'a, F: Feature>(
+    pub fn fit<'a, F: Real>(
         &self,
         x: impl Into<Matrix<'a, F>>,
         y: impl Into<Targets<'a, T::Target>>,
@@ -105,7 +105,7 @@ impl<T: Task, const IS_EXTRA: bool> Params<T, ForestOptions<IS_EXTRA>> {
     ///
     /// # Errors
     /// As `fit`, or if `earlier` has more trees, or other features or classes.
-    pub fn resume<'a, F: Feature>(
+    pub fn resume<'a, F: Real>(
         &self,
         earlier: Option<&Forest<T, IS_EXTRA>>,
         x: impl Into<Matrix<'a, F>>,

@@ -22,8 +22,8 @@ use serde::{Deserialize, Serialize};
 pub use fit::ForestOptions;
 pub use out_of_bag::OutOfBag;
 
-use crate::model::{Error, Matrix, Saved};
-use crate::tree::{Classification, Feature, Layout, Regression, Task, Tree};
+use crate::model::{Error, Matrix, Real, Saved};
+use crate::tree::{Classification, Layout, Regression, Task, Tree};
 use crate::tree::{check_shapes, predict, shares};
 
 /// Fitted trees whose values are averaged. `IS_EXTRA` selects the defaults of extra trees: random
@@ -71,7 +71,7 @@ impl<T: Task, const IS_EXTRA: bool> Forest<T, IS_EXTRA> {
     ///
     /// # Errors
     /// If `x` has another number of features than in the fit, or is infinite somewhere.
-    pub fn apply<'a, F: Feature>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array2<u32>, Error> {
+    pub fn apply<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array2<u32>, Error> {
         predict::apply(&self.trees, x.into())
     }
 }

@@ -4,8 +4,9 @@ use ndarray::Array2;
 use punchcut::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::model::link::likeliest;
 use crate::tree::predict::Walker;
-use crate::tree::{Splitter, Tree, likeliest};
+use crate::tree::{Splitter, Tree};
 
 /// The out-of-bag estimate of a forest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

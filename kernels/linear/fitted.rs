@@ -1,13 +1,10 @@
 //! Fitted coefficients and their predictions.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
-use punchcut::loss::{Info, Link};
-use punchcut::prelude::*;
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, s};
 use serde::{Deserialize, Serialize};
 
-use super::design::{AnyMatrix, Real};
-use crate::loss::{HalfMultinomial, ModifiedHuber};
-use crate::model::{Error, Matrix, Missing};
+use crate::model::link::{StoredLink, classes};
+use crate::model::{Error, Matrix, Missing, Real};
 
 /// How a fit ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -43,46 +40,12 @@ impl Convergence {
     }
 }
 
-/// What a raw prediction stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Response {
-    Identity,
-    Log,
-    Logit,
-    HalfLogit,
-    Softmax,
-    /// A margin that is a probability once clipped to ±1.
-    Margin,
-}
-
-impl Response {
-    pub(super) fn of(info: Info) -> Self {
-        match info.link {
-            Link::Identity if info.name == ModifiedHuber::NAME => Self::Margin,
-            Link::Identity => Self::Identity,
-            Link::Log => Self::Log,
-            Link::Logit => Self::Logit,
-            Link::HalfLogit => Self::HalfLogit,
-            Link::Softmax => Self::Softmax,
-        }
-    }
-
-    pub(super) fn prediction(self, raw: f64) -> f64 {
-        match self {
-            Self::Identity | Self::Margin => raw,
-            Self::Log | Self::Softmax => raw.exp(),
-            Self::Logit => Link::Logit.prediction(raw),
-            Self::HalfLogit => Link::HalfLogit.prediction(raw),
-        }
-    }
-}
-
 /// The coefficients of a fitted linear model. Every model here dereferences to one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Linear<const IS_CLASSIFIER: bool> {
     /// A row an output, with its intercept last.
     pub(super) parameters: Array2<f64>,
-    pub(super) link: Response,
+    pub(super) link: StoredLink,
     pub(super) n_iter: usize,
     pub(super) convergence: Convergence,
 }
@@ -118,14 +81,14 @@ impl<const IS_CLASSIFIER: bool> Linear<IS_CLASSIFIER> {
     ) -> Result<Array2<f64>, Error> {
         let x = x.into();
         x.check_for_prediction(self.coef().ncols(), Missing::Refused)?;
-        Ok(AnyMatrix::raw_predictions(F::erase(x), self.parameters.view()))
+        Ok(F::erase(x).raw_predictions(self.parameters.view()))
     }
 
     pub(super) fn validate(&self) -> Result<(), String> {
         let (outputs, columns) = self.parameters.dim();
         let is_whole = columns > 1
             && (outputs == 1 || IS_CLASSIFIER && outputs > 1)
-            && (outputs > 1 || self.link != Response::Softmax)
+            && (outputs > 1 || self.link != StoredLink::Softmax)
             && self.parameters.iter().all(|value| value.is_finite());
         if is_whole { Ok(()) } else { Err("its coefficients are malformed".to_owned()) }
     }
@@ -137,14 +100,8 @@ impl Linear<false> {
     /// # Errors
     /// As [`Linear::decision_function`].
     pub fn predict<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array1<f64>, Error> {
-        let raw = self.decision_function(x)?.remove_axis(Axis(1));
-        Ok(raw.mapv_into(|raw| self.link.prediction(raw)))
+        Ok(self.link.predictions(self.decision_function(x)?))
     }
-}
-
-#[vectorize]
-fn log_share(raw: f64, scale: f64) -> f64 {
-    -(-scale * raw).softplus()
 }
 
 impl Linear<true> {
@@ -153,10 +110,7 @@ impl Linear<true> {
     /// # Errors
     /// As [`Linear::decision_function`].
     pub fn predict<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array1<u32>, Error> {
-        Ok(self.decision_function(x)?.map_axis(Axis(1), |raw| match raw.len() {
-            1 => u32::from(raw[0] > 0.0),
-            all => (1..all).fold(0, |best, k| if raw[k] > raw[best] { k } else { best }) as u32,
-        }))
+        Ok(classes(&self.decision_function(x)?))
     }
 
     /// The probability of each class. Those of one-versus-rest models are scaled to add up to 1.
@@ -168,42 +122,6 @@ impl Linear<true> {
         &self,
         x: impl Into<Matrix<'a, F>>,
     ) -> Result<Array2<f64>, Error> {
-        self.probabilities(self.decision_function(x)?)
-    }
-
-    fn probabilities(&self, raw: Array2<f64>) -> Result<Array2<f64>, Error> {
-        let is_binary = raw.ncols() == 1;
-        let raw = if is_binary {
-            Array2::from_shape_fn((raw.nrows(), 2), |(row, k)| raw[[row, 0]] * [-1.0, 1.0][k])
-        } else {
-            raw
-        };
-        let scale = if self.link == Response::HalfLogit { 2.0 } else { 1.0 };
-        let logarithms = match self.link {
-            Response::Softmax => raw,
-            Response::Logit | Response::HalfLogit if is_binary => raw * (0.5 * scale),
-            Response::Logit | Response::HalfLogit => {
-                let mut logarithms = Array2::zeros(raw.dim());
-                log_share::map(&raw, scale, &mut logarithms)?;
-                logarithms
-            }
-            Response::Margin => {
-                let mut shares = raw.mapv_into(|raw| raw.clamp(-1.0, 1.0) + 1.0);
-                for mut row in shares.rows_mut() {
-                    let (total, classes) = (row.sum(), row.len() as f64);
-                    row.mapv_inplace(
-                        |share| if total > 0.0 { share / total } else { 1.0 / classes },
-                    );
-                }
-                return Ok(shares);
-            }
-            Response::Identity | Response::Log => {
-                let expected = "one that gives probabilities, such as the log loss";
-                return Err(Error::argument("loss", "one that gives only margins", expected));
-            }
-        };
-        let mut shares = Array2::zeros(logarithms.dim());
-        HalfMultinomial.probabilities(&logarithms, &mut shares)?;
-        Ok(shares)
+        self.link.probabilities(self.decision_function(x)?)
     }
 }

@@ -20,7 +20,6 @@ mod sgd;
 mod targets;
 
 pub use descent::{Alphas, DescentOptions, ElasticNet, Lasso};
-pub use design::Real;
 pub use fitted::{Convergence, Linear};
 pub use glm::{
     GammaRegressor, Glm, GlmOptions, GlmRegressor, LogisticRegression, Objective, Order,

@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayView1, ArrayView2, s};
 
-use crate::model::ranges::check_non_negative;
+use crate::model::ranges::{at_least, check_non_negative};
 use crate::model::{Error, Missing, Monitor, assert_all_finite, ensure};
 
 /// The parameters of a linear model. `Own` holds those of its solver. `fit` checks them.
@@ -61,7 +61,7 @@ impl<Own> Params<Own> {
 
 impl Shared {
     pub(super) fn check(&self) -> Result<(), Error> {
-        ensure(self.max_iter > 0, "max_iter", self.max_iter, "at least 1")?;
+        at_least("max_iter", self.max_iter, 1)?;
         check_non_negative("tol", self.tol)
     }
 

@@ -18,6 +18,28 @@ pub enum Matrix<'a, F> {
     Sparse64(CsMatViewI<'a, F, u64>),
 }
 
+/// A [`Matrix`] of either dtype. Stamp over it with `#[fused(M in AnyMatrix, dispatch)]`.
+#[derive(Clone, Copy, Debug, punchcut::Fused)]
+pub enum AnyMatrix<'a> {
+    /// Of `f32`.
+    F32(crate::model::Matrix<'a, f32>),
+    /// Of `f64`.
+    F64(crate::model::Matrix<'a, f64>),
+}
+
+/// The dtype of a model's samples: `f32` or `f64`. Neither is rounded to the other.
+pub trait Real: Float {
+    /// Hides the dtype, so that a model's loops are compiled once, in this crate.
+    fn erase(x: Matrix<'_, Self>) -> AnyMatrix<'_>;
+}
+
+#[punchcut::fused(F in crate::types::Real)]
+impl Real for F {
+    fn erase(x: Matrix<'_, F>) -> AnyMatrix<'_> {
+        x.into()
+    }
+}
+
 /// The index type of a sparse matrix: a 32- or 64-bit integer, signed or not.
 pub trait SparseIndex: SpIndex + ColumnIndex + bytemuck::Pod {}
 

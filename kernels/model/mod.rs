@@ -2,15 +2,18 @@
 
 mod error;
 mod finite;
+#[cfg(any(feature = "linear", feature = "trees"))]
+pub(crate) mod link;
 mod matrix;
 mod progress;
+#[cfg(any(feature = "cluster", feature = "linear", feature = "trees"))]
 pub(crate) mod ranges;
 mod saved;
 mod weights;
 
 pub use error::Error;
 pub use finite::{Missing, assert_all_finite};
-pub use matrix::{Matrix, SparseIndex};
+pub use matrix::{AnyMatrix, Matrix, Real, SparseIndex};
 pub use progress::{Monitor, Progress};
 pub use saved::{Saved, read_note, save_with_note};
 pub use weights::{ClassWeight, check_weights};

@@ -115,7 +115,7 @@ impl Export<'_> {
     fn outcome(&self, tree: &Tree, index: usize) -> String {
         let values = &tree.values[index * tree.width()..][..tree.width()];
         if let Some(names) = self.class_names {
-            return format!("class: {}", names[super::targets::likeliest(values) as usize]);
+            return format!("class: {}", names[crate::model::link::likeliest(values) as usize]);
         }
         let numbers: Vec<String> = values.iter().map(|&value| self.number(value)).collect();
         format!("value: [{}]", numbers.join(", "))

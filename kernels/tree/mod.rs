@@ -32,12 +32,12 @@ pub use params::{MaxFeatures, Params, Size};
 pub use predict::sum_trees;
 pub use prune::PruningPath;
 pub use split::{
-    AbsoluteError, AnyCriterion, Criterion, CustomCriterion, Entropy, Feature, Gini, Poisson, Side,
+    AbsoluteError, AnyCriterion, Criterion, CustomCriterion, Entropy, Gini, Poisson, Side,
     Splitter, SquaredError, Strategy,
 };
 pub(crate) use stored::check_shapes;
 pub use targets::{Classification, Regression, Targets, Task};
-pub(crate) use targets::{Layout, Responses, likeliest, present_rows, single_output};
+pub(crate) use targets::{Layout, Responses, present_rows, single_output};
 
 /// A seed for the `index`th user of `seed`, by SplitMix64's mixing.
 #[inline]

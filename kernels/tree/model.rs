@@ -6,10 +6,10 @@ use ndarray::{Array1, Array2, Axis};
 use punchcut::threads;
 use serde::{Deserialize, Serialize};
 
-use super::split::{Feature, Splitter, Strategy};
+use super::split::{Splitter, Strategy};
 use super::{AnyCriterion, Classification, Layout, Params, Regression, Targets, Task, Tree};
 use super::{check_shapes, predict, single_output};
-use crate::model::{Error, Matrix, Saved};
+use crate::model::{Error, Matrix, Real, Saved};
 
 /// One fitted tree, for the [`Task`] `T`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,7 +68,7 @@ impl<T: Task> Params<T, TreeOptions> {
     /// # Errors
     /// If a parameter is out of range, shapes differ, `x` is infinite somewhere, a target or a
     /// weight is not valid, or the monitor stops the fit.
-    pub fn fit<'a, F: Feature>(
+    pub fn fit<'a, F: Real>(
         &self,
         x: impl Into<Matrix<'a, F>>,
         y: impl Into<Targets<'a, T::Target>>,
@@ -86,7 +86,7 @@ impl<T: Task> Params<T, TreeOptions> {
     ///
     /// # Errors
     /// As `fit`.
-    pub fn prepare<'a, F: Feature>(
+    pub fn prepare<'a, F: Real>(
         &self,
         x: impl Into<Matrix<'a, F>>,
         y: impl Into<Targets<'a, T::Target>>,
@@ -121,7 +121,7 @@ impl<T: Task> DecisionTree<T> {
     ///
     /// # Errors
     /// If `x` has another number of features than in the fit, or is infinite somewhere.
-    pub fn apply<'a, F: Feature>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array1<u32>, Error> {
+    pub fn apply<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array1<u32>, Error> {
         Ok(predict::apply(self.trees(), x.into())?.remove_axis(Axis(1)))
     }
 }
@@ -137,10 +137,7 @@ impl M {
     ///
     /// # Errors
     /// As `predict_proba`, or if the model has several outputs.
-    pub fn predict<'a, F: Feature>(
-        &self,
-        x: impl Into<Matrix<'a, F>>,
-    ) -> Result<Array1<u32>, Error> {
+    pub fn predict<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array1<u32>, Error> {
         single_output(self.predict_outputs(x)?)
     }
 
@@ -148,7 +145,7 @@ impl M {
     ///
     /// # Errors
     /// As `predict_proba`.
-    pub fn predict_outputs<'a, F: Feature>(
+    pub fn predict_outputs<'a, F: Real>(
         &self,
         x: impl Into<Matrix<'a, F>>,
     ) -> Result<Array2<u32>, Error> {
@@ -159,7 +156,7 @@ impl M {
     ///
     /// # Errors
     /// If `x` has another number of features than in the fit, or is infinite somewhere.
-    pub fn predict_proba<'a, F: Feature>(
+    pub fn predict_proba<'a, F: Real>(
         &self,
         x: impl Into<Matrix<'a, F>>,
     ) -> Result<Array2<f64>, Error> {
@@ -182,10 +179,7 @@ impl M {
     ///
     /// # Errors
     /// As `predict_outputs`, or if the model has several outputs.
-    pub fn predict<'a, F: Feature>(
-        &self,
-        x: impl Into<Matrix<'a, F>>,
-    ) -> Result<Array1<f64>, Error> {
+    pub fn predict<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array1<f64>, Error> {
         single_output(self.predict_outputs(x)?)
     }
 
@@ -193,7 +187,7 @@ impl M {
     ///
     /// # Errors
     /// If `x` has another number of features than in the fit, or is infinite somewhere.
-    pub fn predict_outputs<'a, F: Feature>(
+    pub fn predict_outputs<'a, F: Real>(
         &self,
         x: impl Into<Matrix<'a, F>>,
     ) -> Result<Array2<f64>, Error> {

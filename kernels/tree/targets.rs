@@ -6,6 +6,7 @@ use std::fmt::Debug;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
 
+use crate::model::link::likeliest;
 use crate::model::{ClassWeight, Error, Missing, assert_all_finite, check_weights, ensure};
 
 /// A larger class index is taken for a mistake: each node stores a share for every class.
@@ -134,14 +135,6 @@ impl Layout {
         }
         classes
     }
-}
-
-/// The index of the first largest share.
-pub(crate) fn likeliest<'a>(shares: impl IntoIterator<Item = &'a f64>) -> u32 {
-    let first_largest = |best: (u32, f64), (class, &share)| {
-        if share > best.1 { (class, share) } else { best }
-    };
-    (0..).zip(shares).fold((0, f64::NEG_INFINITY), first_largest).0
 }
 
 /// The only column of `predictions`.

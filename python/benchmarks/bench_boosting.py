@@ -11,6 +11,8 @@ from sklearn import ensemble, metrics
 import punchcut
 
 from harness import OURS, Case, Settings
+from shapes import shapes
+from supervised import Model, on_shapes
 from tree_cases import Data, Models, classes, fitting, predicting
 
 THREADS = 2
@@ -79,7 +81,7 @@ def cases(settings: Settings) -> Iterator[Case]:
         make = partial(classes, rows, seed)
         yield fit(f"fit {rows:,} x 28, 100 rounds", make=make, models=binned)
         yield predicting(f"predict {rows:,} x 28, 100 rounds", THREADS, make, binned, rows)
-    shapes: dict[str, tuple[Callable[[], Data], Models]] = {
+    others: dict[str, tuple[Callable[[], Data], Models]] = {
         "5,000 x 28, 100 rounds": (partial(classes, 5000, seed), binned),
         "20,000 x 500, 30 rounds": (partial(classes, 20_000, seed, 500), partial(binned, 30)),
         "ten classes, 50,000 x 28, 20 rounds": (
@@ -92,5 +94,29 @@ def cases(settings: Settings) -> Iterator[Case]:
         ),
         "exact trees, 30,000 x 28, 20 rounds": (partial(classes, 30_000, seed), exact),
     }
-    for name, (data, models) in shapes.items():
+    for name, (data, models) in others.items():
         yield fit(f"fit {name}", make=data, models=models)
+
+
+def wide_cases(settings: Settings) -> Iterator[Case]:
+    import lightgbm
+
+    def histogram(task: str, predicts: bool) -> Model:
+        peer = partial(getattr(lightgbm, f"LGBM{task}"), n_estimators=10, verbose=-1)
+        return Model(
+            f"HistGradientBoosting{task}",
+            ensemble,
+            {"max_iter": 10, "early_stopping": False},
+            lambda threads: {"LightGBM": peer(n_jobs=threads)},
+            predicts=predicts,
+            takes=lambda shape: not shape.startswith("sparse"),
+        )
+
+    options = {"n_estimators": 4, "random_state": 0}
+    models = [
+        histogram("Classifier", predicts=True),
+        histogram("Regressor", predicts=False),
+        Model("GradientBoostingClassifier", ensemble, options, threads=(2,), predicts=False),
+        Model("GradientBoostingRegressor", ensemble, options, threads=(1,)),
+    ]
+    return on_shapes(models, shapes(5000, 10, settings.seed))

@@ -9,6 +9,8 @@ from sklearn import ensemble
 import punchcut
 
 from harness import OURS, Case, Settings
+from shapes import shapes
+from supervised import Model, on_shapes
 from tree_cases import Data, Models, classes, fitting, predicting
 
 TREES = 20
@@ -71,3 +73,14 @@ def cases(settings: Settings) -> Iterator[Case]:
         yield predicting(f"predict {shape}", THREADS, make, forest, rows)
     make = partial(classes, 10_000, settings.seed)
     yield predicting("predict one row", 1, make, partial(pair, "RandomForestClassifier", 1), 1)
+
+
+def wide_cases(settings: Settings) -> Iterator[Case]:
+    options = {"n_estimators": 8, "max_features": "sqrt", "random_state": 0}
+    models = [
+        Model("RandomForestClassifier", ensemble, options),
+        Model("RandomForestRegressor", ensemble, options, threads=(2,), predicts=False),
+        Model("ExtraTreesClassifier", ensemble, options, predicts=False),
+        Model("ExtraTreesRegressor", ensemble, options, threads=(2,)),
+    ]
+    return on_shapes(models, shapes(3000, 16, settings.seed))

@@ -1,6 +1,7 @@
 """SGD, GLMs and the lasso, beside scikit-learn's and oneDAL's."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,8 @@ from sklearnex import linear_model as onedal
 import punchcut
 
 from harness import OURS, Case, Settings
+from shapes import shapes
+from supervised import Model, on_shapes
 
 Data = tuple[Any, Any]
 Cost = Callable[[Any, Any, Any], float]
@@ -139,3 +142,26 @@ def cases(settings: Settings) -> Iterator[Case]:
             (f"sparse, {rows:,} x 50,000", partial(word_scores, rows, seed), 1e-5),
         ):
             yield case("lasso", label, make, "Lasso", {"alpha": alpha}, lasso_objective, 1e-5)
+
+
+def wide_cases(settings: Settings) -> Iterator[Case]:
+    def model(name: str, **options: Any) -> Model:
+        return Model(name, linear_model, options, predicts=False)
+
+    def on_real_data(model: Model) -> Model:
+        """For a model that shares its solver with another."""
+        return replace(model, takes=lambda shape: shape.startswith(("diamonds", "digits")))
+
+    epochs = {"max_iter": 5, "tol": None, "random_state": settings.seed}
+    models = [
+        replace(model("SGDClassifier", **epochs), threads=(1,)),
+        replace(model("SGDRegressor", eta0=1e-4, **epochs), threads=(1,)),
+        replace(model("LogisticRegression"), predicts=True),
+        model("PoissonRegressor", alpha=1e-3),
+        replace(model("Lasso", alpha=1e-3), predicts=True),
+        on_real_data(replace(model("Perceptron", max_iter=5, tol=None), threads=(1,))),
+        on_real_data(model("GammaRegressor", alpha=1e-3)),
+        on_real_data(model("TweedieRegressor", power=1.5, alpha=1e-3)),
+        on_real_data(model("ElasticNet", alpha=1e-3)),
+    ]
+    return on_shapes(models, shapes(10_000, 20, settings.seed))

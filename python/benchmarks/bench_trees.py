@@ -12,6 +12,8 @@ from sklearn import tree
 import punchcut
 
 from harness import OURS, Case, Settings
+from shapes import shapes
+from supervised import Model, on_shapes
 from tree_cases import HELD_OUT, Data, classes, fitting
 
 
@@ -62,7 +64,7 @@ def cases(settings: Settings) -> Iterator[Case]:
     seed = settings.seed
     for rows in settings.sizes or [100_000]:
         yield case(f"gini, {rows:,} x 28", partial(classes, rows, seed), "gini", "gini")
-    shapes = {
+    others = {
         "1,000 x 28": partial(classes, 1000, seed),
         "3,000 x 1,000": partial(classes, 3000, seed, features=1000),
         "nine distinct values, 100,000 x 28": partial(coarse, 100_000, seed),
@@ -70,8 +72,14 @@ def cases(settings: Settings) -> Iterator[Case]:
         "ten classes, 30,000 x 28": partial(classes, 30_000, seed, count=10),
         "weighted, 30,000 x 28": partial(weighted, 30_000, seed),
     }
-    for name, make in shapes.items():
+    for name, make in others.items():
         yield case(name, make, "gini", "other shapes")
     for criterion in ("entropy", "squared_error", "poisson", "absolute_error"):
         make = partial(classes if criterion == "entropy" else numbers, 30_000, seed)
         yield case(f"{criterion}, 30,000 x 28", make, criterion, "other criteria")
+
+
+def wide_cases(settings: Settings) -> Iterator[Case]:
+    names = ("DecisionTreeClassifier", "DecisionTreeRegressor")
+    models = [Model(name, tree, {"random_state": 0}) for name in names]
+    return on_shapes(models, shapes(4000, 12, settings.seed))

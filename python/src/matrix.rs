@@ -4,20 +4,12 @@ use ndarray::ArrayView2;
 use punchcut::prelude::*;
 use punchcut::python::Array;
 use punchcut::sets::Floats;
+pub(crate) use punchcut_kernels::model::AnyMatrix;
 use punchcut_kernels::model::{Matrix, Missing};
 use pyo3::prelude::*;
 use sprs::CompressedStorage;
 
 use crate::fit::raise;
-
-/// A [`Matrix`] of either dtype. Stamp over it with `#[fused(M in AnyMatrix, dispatch)]`.
-#[derive(Clone, Copy, Fused)]
-pub(crate) enum AnyMatrix<'a> {
-    #[columns(Float = f32)]
-    F32(punchcut_kernels::model::Matrix<'a, f32>),
-    #[columns(Float = f64)]
-    F64(punchcut_kernels::model::Matrix<'a, f64>),
-}
 
 /// A 2-D array, or a SciPy CSR or CSC matrix. Anything but float32 is read as float64.
 pub(crate) struct Samples<'py> {

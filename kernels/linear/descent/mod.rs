@@ -12,13 +12,13 @@ use punchcut::{Input, simd, threads};
 use rand::SeedableRng;
 use serde::{Deserialize, Serialize};
 
-use super::design::{AnyMatrix, Real};
-use super::fitted::{Linear, Response};
+use super::fitted::Linear;
 use super::params::{Params, check_l1_ratio};
 use super::targets;
 use crate::loss::HalfSquaredError;
-use crate::model::ranges::check_non_negative;
-use crate::model::{Error, Matrix, Missing, Rng, Saved, check_weights, ensure};
+use crate::model::link::StoredLink;
+use crate::model::ranges::{check_non_negative, check_share};
+use crate::model::{AnyMatrix, Error, Matrix, Missing, Real, Rng, Saved, check_weights, ensure};
 use columns::Columns;
 use gram::Gram;
 use solve::{Descent, LeastSquares};
@@ -180,7 +180,7 @@ impl Params<DescentOptions> {
                 alphas.len()
             }
             Alphas::Grid { count, eps } => {
-                ensure(eps > 0.0 && eps <= 1.0, "eps", eps, "above 0 and up to 1")?;
+                check_share("eps", eps)?;
                 ensure(ratio > 0.0, "l1_ratio", ratio, "above 0, unless the alphas are given")?;
                 count
             }
@@ -257,7 +257,7 @@ impl Params<DescentOptions> {
             let parameters = descent.parameters(targets.mean);
             let parameters =
                 Array2::from_shape_vec((1, features + 1), parameters).expect("the length fits");
-            let linear = Linear { parameters, link: Response::Identity, n_iter, convergence };
+            let linear = Linear { parameters, link: StoredLink::Identity, n_iter, convergence };
             Ok(ElasticNet { linear, alpha, dual_gap })
         };
         alphas.iter().enumerate().map(fit).collect()

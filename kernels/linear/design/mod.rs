@@ -8,34 +8,12 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, s};
 use punchcut::prelude::*;
-use punchcut::simd::Float;
 
 pub(super) use blocks::Design;
 pub(super) use gram::{PANEL_ROWS, Panel, gram_side};
 pub(super) use lines::{Layout, Line, Lines, is_by_columns, transposed};
 
-use crate::model::Matrix;
-
-/// The dtype of a linear model's samples: `f32` or `f64`.
-pub trait Real: Float {
-    /// Lets the solvers be compiled once, in this crate.
-    #[doc(hidden)]
-    fn erase(x: Matrix<'_, Self>) -> AnyMatrix<'_>;
-}
-
-#[doc(hidden)]
-#[derive(Clone, Copy, Debug)]
-pub enum AnyMatrix<'a> {
-    F32(Matrix<'a, f32>),
-    F64(Matrix<'a, f64>),
-}
-
-#[fused(F in [f32 { Variant = AnyMatrix::F32 }, f64 { Variant = AnyMatrix::F64 }])]
-impl Real for F {
-    fn erase(x: Matrix<'_, F>) -> AnyMatrix<'_> {
-        F::Variant(x)
-    }
-}
+use crate::model::AnyMatrix;
 
 impl<'a> AnyMatrix<'a> {
     /// Copies `x` unless its rows are contiguous.

@@ -16,13 +16,14 @@ use serde::{Deserialize, Serialize};
 
 pub use objective::{Objective, Order, Sums};
 
-use super::fitted::{Linear, Response};
+use super::fitted::Linear;
 use super::params::Params;
-use super::{Real, targets};
+use super::targets;
 use crate::loss::{HalfBinomial, HalfGamma, HalfMultinomial, HalfPoisson, HalfSquaredError};
 use crate::loss::{HalfTweedie, HalfTweedieIdentity};
+use crate::model::link::StoredLink;
 use crate::model::ranges::check_non_negative;
-use crate::model::{ClassWeight, Error, Matrix, Missing, Saved, ensure};
+use crate::model::{ClassWeight, Error, Matrix, Missing, Real, Saved, ensure};
 use lbfgs::Lbfgs;
 use minimize::{Method, Penalized};
 use newton::Newton;
@@ -150,7 +151,7 @@ impl<const IS_CLASSIFIER: bool> Params<GlmOptions<IS_CLASSIFIER>> {
             // A softmax ignores what all classes share, and the penalty is least without it.
             parameters -= &parameters.mean_axis(Axis(0)).expect("there are classes");
         }
-        let link = Response::of(objective.loss.info());
+        let link = StoredLink::of(objective.loss.info());
         Ok(Glm { linear: Linear { parameters, link, n_iter, convergence } })
     }
 }

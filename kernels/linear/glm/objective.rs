@@ -7,9 +7,9 @@ use ndarray::{Array2, ArrayView2};
 use punchcut::loss::{Block, Labels, Loss, Outputs};
 use punchcut::{Input, simd};
 
-use crate::linear::design::{AnyMatrix, Design, PANEL_ROWS, Panel, Real, add_up, gram_side};
+use crate::linear::design::{Design, PANEL_ROWS, Panel, add_up, gram_side};
 use crate::linear::targets;
-use crate::model::{Error, Matrix, Missing, assert_all_finite, check_weights, ensure};
+use crate::model::{Error, Matrix, Missing, Real, assert_all_finite, check_weights, ensure};
 
 /// The most parameters that a hessian is worked out for; it then takes 512 MiB.
 const MAX_HESSIAN_SIDE: usize = 8192;
@@ -94,12 +94,7 @@ impl<'a> Objective<'a> {
         x.check_for_fit(Missing::Refused)?;
         check_weights(sample_weight, x.rows())?;
         let y = targets::numbers(y.into(), x.rows(), &loss)?;
-        Ok(Self {
-            loss: Box::new(loss),
-            x: AnyMatrix::by_rows(F::erase(x)),
-            y,
-            weights: sample_weight,
-        })
+        Ok(Self { loss: Box::new(loss), x: F::erase(x).by_rows(), y, weights: sample_weight })
     }
 }
 

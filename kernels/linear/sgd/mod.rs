@@ -17,11 +17,14 @@ use serde::{Deserialize, Serialize};
 pub use epoch::SgdLoss;
 pub use options::{LearningRate, Penalty, Perceptron, SgdOptions};
 
-use super::design::{AnyMatrix, Lines, Real};
-use super::fitted::{Convergence, Linear, Response};
+use super::design::Lines;
+use super::fitted::{Convergence, Linear};
 use super::params::Params;
 use super::targets;
-use crate::model::{ClassWeight, Error, Matrix, Missing, Saved, check_weights, ensure};
+use crate::model::link::StoredLink;
+use crate::model::{
+    AnyMatrix, ClassWeight, Error, Matrix, Missing, Real, Saved, check_weights, ensure,
+};
 use step::Sample;
 use train::{Trained, Training};
 use weights::Stored;
@@ -135,7 +138,7 @@ impl<const IS_CLASSIFIER: bool> Params<SgdOptions<IS_CLASSIFIER>> {
         targets: &Targets<'_>,
     ) -> Result<Sgd<IS_CLASSIFIER>, Error> {
         let (plan, shared) = (&self.own.0, &self.shared);
-        let link = Response::of(plan.loss.batch().info());
+        let link = StoredLink::of(plan.loss.batch().info());
         let mut model = if let Some(earlier) = earlier {
             let (shape, expected) = (earlier.coef().dim(), (outputs, x.columns()));
             ensure(

@@ -6,7 +6,7 @@ use super::{Sgd, SgdLoss};
 use crate::linear::params::{Params, check_l1_ratio};
 use crate::linear::targets;
 use crate::loss::{EpsilonInsensitive, HalfSquaredError, Hinge};
-use crate::model::ranges::check_non_negative;
+use crate::model::ranges::{at_least, check_non_negative, check_proper_share};
 use crate::model::{ClassWeight, Error, ensure};
 
 /// What `alpha` multiplies.
@@ -80,12 +80,12 @@ impl Plan {
         check_non_negative("alpha", self.alpha)?;
         check_non_negative("eta0", self.eta0)?;
         check_non_negative("intercept_decay", self.intercept_decay)?;
-        ensure(self.n_iter_no_change > 0, "n_iter_no_change", 0, "at least 1")?;
+        at_least("n_iter_no_change", self.n_iter_no_change, 1)?;
         if let Penalty::ElasticNet(ratio) = self.penalty {
             check_l1_ratio(ratio)?;
         }
         if let Some(share) = self.validation_fraction {
-            ensure(share > 0.0 && share < 1.0, "validation_fraction", share, "between 0 and 1")?;
+            check_proper_share("validation_fraction", share)?;
         }
         if let LearningRate::InverseScaling(power) = self.learning_rate {
             ensure(power.is_finite(), "power_t", power, "a finite number")?;

@@ -10,8 +10,8 @@ use super::step::{Sample, Stepper};
 use super::weights::Stored;
 use crate::linear::Convergence;
 use crate::linear::design::{Design, Lines};
-use crate::linear::fitted::Response;
 use crate::linear::params::Shared;
+use crate::model::link::StoredLink;
 use crate::model::{Error, Rng, ensure};
 
 /// What the outputs of one fit share.
@@ -157,7 +157,7 @@ impl Training<'_> {
 
     /// One less the accuracy, or one less R².
     fn validation_error(&self, x: &dyn Design, held_out: &[Sample], parameters: &[f64]) -> f64 {
-        let link = Response::of(self.plan.loss.batch().info());
+        let link = StoredLink::of(self.plan.loss.batch().info());
         let total = |term: &dyn Fn(&Sample) -> f64| {
             held_out.iter().map(|sample| sample.weight * term(sample)).sum::<f64>()
         };

@@ -28,16 +28,16 @@ pub(crate) use planter::Planter;
 pub(crate) use scorer::{Sample, power_above};
 pub(crate) use search::draw;
 pub(crate) use sort::{MAX_ROWS, MISSING, NEW_VALUE, Sorter, position};
-pub use table::{AnyCriterion, CustomCriterion, Feature};
+pub use table::{AnyCriterion, CustomCriterion};
 
 use super::grow::Limits;
 use super::params::Shared;
 use super::predict::Walker;
 use super::{Layout, Responses, Split, Targets, Task, Tree, TreeOptions, present_rows};
 use crate::histogram::Bins;
-use crate::model::{Error, Matrix, Missing, Monitor, ensure};
+use crate::model::{Error, Matrix, Missing, Monitor, Real, ensure};
 use search::Setup;
-use table::{Data, Plan};
+use table::Data;
 
 /// Which threshold each feature offers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,7 +59,7 @@ pub(crate) struct Ground<'a> {
 
 impl<'a> Ground<'a> {
     /// `x` has been checked, and `trees_at_once` trees will grow on it together.
-    pub(crate) fn new<F: Feature>(
+    pub(crate) fn new<F: Real>(
         x: Matrix<'a, F>,
         criterion: AnyCriterion,
         strategy: Strategy,
@@ -69,9 +69,9 @@ impl<'a> Ground<'a> {
         // Keeping a feature in order costs about a tenth of sorting it anew, but each growing tree
         // needs its own copy of the order. Many trees pay that only for a large saving.
         let saving = if trees_at_once <= 2 { 10 } else { 3 };
-        let plan =
-            Plan { strategy, reads_most_features: saving * limits.max_features >= limits.features };
-        Self { data: F::arrange(x, plan).0, criterion, strategy, limits }
+        let reads_most_features = saving * limits.max_features >= limits.features;
+        let data = Data::new(F::erase(x), strategy, reads_most_features);
+        Self { data, criterion, strategy, limits }
     }
 
     /// A planter that uses up to `threads` threads in each node.
@@ -106,7 +106,7 @@ impl std::fmt::Debug for Splitter<'_> {
 }
 
 impl<'a> Splitter<'a> {
-    pub(crate) fn new<T: Task, F: Feature>(
+    pub(crate) fn new<T: Task, F: Real>(
         x: Matrix<'a, F>,
         y: Targets<'_, T::Target>,
         sample_weight: Option<&'a [f64]>,

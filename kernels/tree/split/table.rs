@@ -3,8 +3,6 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use punchcut::simd::Float;
-
 use super::absolute::Absolute;
 use super::additive::Additive;
 use super::dense::Dense;
@@ -12,27 +10,11 @@ use super::search::{NodeSplitter, Search, Setup};
 use super::sparse::Sparse;
 use super::{AbsoluteError, Criterion, Entropy, Gini, Poisson, SquaredError, Strategy};
 use crate::histogram::BinnedColumns;
-use crate::model::{Error, Matrix, ensure};
+use crate::model::{AnyMatrix, Error, ensure};
 use crate::tree::predict::{Samples, Walker};
 use crate::tree::{Responses, Tree};
 
 punchcut::include_template!("splitters");
-
-/// `f32` or `f64`, as the type of `x`. Neither is rounded to the other.
-pub trait Feature: Float {
-    #[doc(hidden)]
-    fn arrange(x: Matrix<'_, Self>, plan: Plan) -> Arranged<'_>;
-}
-
-/// What decides the layout of `x`.
-#[derive(Clone, Copy)]
-pub struct Plan {
-    pub(super) strategy: Strategy,
-    pub(super) reads_most_features: bool,
-}
-
-/// `x` in that layout.
-pub struct Arranged<'a>(pub(super) Data<'a>);
 
 /// A [`Criterion`] of your own, with its copies of the splitter. [`AnyCriterion::custom`] makes it.
 #[derive(Clone, Debug)]

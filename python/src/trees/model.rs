@@ -9,7 +9,7 @@ use punchcut::python::Array;
 use punchcut_kernels::Error;
 use punchcut_kernels::boosting::*;
 use punchcut_kernels::forest::*;
-use punchcut_kernels::model::{Matrix, Saved};
+use punchcut_kernels::model::{Matrix, Real, Saved};
 use punchcut_kernels::tree::*;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -143,7 +143,7 @@ mod copies {
         }
 
         fn values(&self, x: AnyMatrix<'_>) -> Result<Array2<f64>, Error> {
-            fn of<F: Feature>(model: &M, x: Matrix<'_, F>) -> Result<Array2<f64>, Error> {
+            fn of<F: Real>(model: &M, x: Matrix<'_, F>) -> Result<Array2<f64>, Error> {
                 if M::IS_BOOSTED {
                     model.decision_function(x)
                 } else if M::Y == u32 {
