@@ -1,22 +1,20 @@
-//! `Dbscan`. No neighbourhood is stored, so memory is linear in the rows: one search finds the core
-//! rows, and another joins them.
+//! `Dbscan`. One search meets each pair of near rows once. Two rows that are known to be core rows
+//! are joined on the spot. Any other pair is put off, but brings one of its rows nearer to being a
+//! core row, so memory is linear in the rows.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::Relaxed};
 
-use ndarray::ArrayView2;
 use punchcut::prelude::*;
-use punchcut::simd::Float;
-use punchcut::threads;
 use serde::{Deserialize, Serialize};
 
 use super::disjoint_sets::DisjointSets;
 use crate::Error;
 use crate::model::ranges::at_least;
-use crate::model::{Monitor, Saved, check_weights, ensure};
-use crate::neighbors::index::Index;
+use crate::model::{Matrix, Monitor, Real, Saved, check_weights, ensure};
+use crate::neighbors::index::{Index, Queries};
 use crate::neighbors::metric::Measure;
+use crate::neighbors::points::Points;
 use crate::neighbors::reduction::Reduction;
-use crate::neighbors::rows::Rows;
 use crate::neighbors::{Algorithm, Euclidean, Metric};
 
 /// The parameters of [`Dbscan`].
@@ -36,7 +34,7 @@ pub struct DbscanParams {
 /// use ndarray::array;
 /// use punchcut_kernels::cluster::Dbscan;
 ///
-/// let found = Dbscan::params(1.5).min_samples(2).fit(array![[0.0], [1.0], [4.0]].view(), None)?;
+/// let found = Dbscan::params(1.5).min_samples(2).fit(&array![[0.0], [1.0], [4.0]], None)?;
 /// assert_eq!(found.labels(), [0, 0, -1]);
 /// # Ok::<(), punchcut_kernels::Error>(())
 /// ```
@@ -62,7 +60,7 @@ impl DbscanParams {
         Self { algorithm, ..self }
     }
 
-    /// Is told of the rows done, in each of the searches.
+    /// Is told of the rows done.
     pub fn monitor(self, monitor: Monitor) -> Self {
         Self { monitor, ..self }
     }
@@ -71,123 +69,123 @@ impl DbscanParams {
     ///
     /// # Errors
     /// If a parameter or an input is refused.
-    pub fn fit<F: Float>(
+    pub fn fit<'a, F: Real>(
         &self,
-        x: ArrayView2<'_, F>,
+        x: impl Into<Matrix<'a, F>>,
         sample_weight: Option<&[f64]>,
     ) -> Result<Dbscan, Error> {
         ensure(self.eps > 0.0, "eps", self.eps, "above 0")?;
         at_least("min_samples", self.min_samples, 1)?;
-        check_weights(sample_weight, x.nrows())?;
-        threads::install(|| cluster(self.metric, self, &Rows::for_fit(x)?, sample_weight))
+        let points = Points::for_fit(x.into())?;
+        check_weights(sample_weight, points.len())?;
+        cluster(self.metric, self, &points, sample_weight)
     }
 }
 
 #[fused(M in Metric, dispatch)]
-fn cluster<F: Float>(
+fn cluster(
     _metric: M,
     params: &DbscanParams,
-    rows: &Rows<'_, F>,
+    points: &Points<'_>,
     weights: Option<&[f64]>,
 ) -> Result<Dbscan, Error> {
-    let (index, monitor) = (Index::new::<M, F>(rows, params.algorithm)?, &params.monitor);
-    let bound = M::key_of(params.eps, index.frame.scale);
-    let is_core = index.search::<M, F, F, _>(rows, rows, monitor, |row| {
-        Density::new(row, bound, params.min_samples, weights)
-    })?;
-    let sets = DisjointSets::new(rows.len());
-    let owners: Vec<AtomicU32> = (0..index.nodes()).map(|_| NO_OWNER.into()).collect();
-    let nearby = index.search::<M, F, F, _>(rows, rows, monitor, |row| {
-        Links::new(row, bound, &is_core, &sets, &owners)
-    })?;
-    Ok(Dbscan { labels: label(&sets, &is_core, nearby), is_core })
+    let index = Index::new::<M>(points, params.algorithm)?;
+    let graph = Graph::new(points.len(), weights, params.min_samples, index.nodes());
+    let bound = M::key_of(params.eps, index.scale);
+    let start = |row| Links { graph: &graph, bound, row, root: row, put_off: Vec::new() };
+    Ok(graph.finish(index.search::<M, _>(points, Queries::EachPair, &params.monitor, start)?))
 }
 
-/// Clusters are numbered by their first core rows, and a border row joins the first that reaches it.
-fn label(sets: &DisjointSets, is_core: &[bool], nearby: Vec<Vec<u32>>) -> Vec<i64> {
-    let (mut numbers, mut count) = (vec![-1; is_core.len()], 0);
-    for root in
-        (0..is_core.len()).filter(|&row| is_core[row] && sets.parent(row as u32) == row as u32)
-    {
-        (numbers[root], count) = (count, count + 1);
-    }
-    let labels = nearby.into_iter().zip(0..).map(|(cores, row)| {
-        cores
-            .into_iter()
-            .chain(is_core[row as usize].then_some(row))
-            .map(|core| sets.root(core))
-            .min()
-    });
-    labels.map(|root| root.map_or(-1, |root| numbers[root as usize])).collect()
+const NOBODY: u32 = u32::MAX;
+
+/// What all threads know of the rows so far.
+struct Graph {
+    /// In whole units, so that no sum depends on the order in which threads add to it.
+    weights: Vec<i64>,
+    /// The weight that each row lacks to be a core row.
+    missing: Vec<AtomicI64>,
+    sets: DisjointSets,
+    /// For a node of the tree whose rows are all in one set, a member of that set. Dense regions
+    /// are then passed over whole.
+    owners: Vec<AtomicU32>,
 }
 
-/// Whether a row is a core row. The search ends as soon as it is.
-struct Density<'a> {
-    bound: f64,
-    missing: f64,
-    weights: Option<&'a [f64]>,
-}
-
-impl<'a> Density<'a> {
-    fn new(row: u32, bound: f64, min_samples: usize, weights: Option<&'a [f64]>) -> Self {
-        // punchcut: allow(bounds-check) once a row
-        let is_absent = weights.is_some_and(|weights| weights[row as usize] == 0.0);
-        Self { bound: if is_absent { -1.0 } else { bound }, missing: min_samples as f64, weights }
-    }
-}
-
-impl Reduction for Density<'_> {
-    type Output = bool;
-
-    #[inline(always)]
-    fn bound(&self) -> f64 {
-        if self.missing > 0.0 { self.bound } else { -1.0 }
-    }
-
-    #[inline(always)]
-    fn offer(&mut self, point: u32, _: f64) {
-        // punchcut: allow(bounds-check) a gather
-        self.missing -= self.weights.map_or(1.0, |weights| weights[point as usize]);
-    }
-
-    fn finish(self) -> bool {
-        self.missing <= 0.0
-    }
-}
-
-/// Joins a core row to the core rows near it. Any other row lists them, and has few.
-struct Links<'a> {
-    bound: f64,
-    /// For a core row, the last known root of its set.
-    root: Option<u32>,
-    nearby: Vec<u32>,
-    is_core: &'a [bool],
-    sets: &'a DisjointSets,
-    /// For a node of the tree whose core rows are all in one set, a member of that set. Dense
-    /// regions are then passed over whole.
-    owners: &'a [AtomicU32],
-}
-
-const NO_OWNER: u32 = u32::MAX;
-
-impl<'a> Links<'a> {
-    fn new(
-        row: u32,
-        bound: f64,
-        is_core: &'a [bool],
-        sets: &'a DisjointSets,
-        owners: &'a [AtomicU32],
-    ) -> Self {
-        // punchcut: allow(bounds-check) once a row
+impl Graph {
+    fn new(rows: usize, weights: Option<&[f64]>, min_samples: usize, nodes: usize) -> Self {
+        let (unit, least) = (2.0_f64.powi(49 - min_samples.ilog2() as i32), min_samples as f64);
+        let units = |weight: f64| (weight.min(least) * unit).ceil() as i64;
+        let weights: Vec<i64> = weights
+            .map_or_else(|| vec![units(1.0); rows], |all| all.iter().copied().map(units).collect());
+        let needed = units(least);
         Self {
-            bound,
-            root: is_core[row as usize].then_some(row),
-            nearby: Vec::new(),
-            is_core,
-            sets,
-            owners,
+            missing: weights.iter().map(|weight| (needed - weight).into()).collect(),
+            weights,
+            sets: DisjointSets::new(rows),
+            owners: (0..nodes).map(|_| NOBODY.into()).collect(),
         }
     }
+
+    #[inline(always)]
+    fn is_core(&self, row: u32) -> bool {
+        // punchcut: allow(bounds-check) a gather
+        self.missing[row as usize].load(Relaxed) <= 0
+    }
+
+    #[inline(always)]
+    fn weight(&self, row: u32) -> i64 {
+        // punchcut: allow(bounds-check) a gather
+        self.weights[row as usize]
+    }
+
+    /// Adds the weight of `neighbor` to what `row` has, and says whether that is a core row now.
+    #[inline(always)]
+    fn credit(&self, row: u32, neighbor: u32) -> bool {
+        self.is_core(row)
+            || self.weight(row) > 0 && {
+                let weight = self.weight(neighbor);
+                // punchcut: allow(bounds-check) a gather
+                self.missing[row as usize].fetch_sub(weight, Relaxed) <= weight
+            }
+    }
+
+    /// Clusters are numbered by their first core rows, and a border row joins the first that reaches it.
+    #[inline(never)]
+    fn finish(&self, mut put_off: Vec<Vec<u32>>) -> Dbscan {
+        let is_core: Vec<bool> = (0..put_off.len() as u32).map(|row| self.is_core(row)).collect();
+        prange(&mut put_off).enumerate().cost(30.0).for_each(|(row, others)| {
+            if is_core[row] {
+                let cores = others.extract_if(.., |other| is_core[*other as usize]);
+                cores.fold(row as u32, |root, other| self.sets.join(root, other));
+            }
+        });
+        let mut roots: Vec<u32> = (0..)
+            .zip(&is_core)
+            .map(|(row, &is_core)| if is_core { self.sets.root(row) } else { NOBODY })
+            .collect();
+        for (row, others) in put_off.into_iter().enumerate() {
+            for other in others.into_iter().map(|other| other as usize) {
+                let (border, core) = if is_core[row] { (other, row) } else { (row, other) };
+                if is_core[core] {
+                    roots[border] = roots[border].min(roots[core]);
+                }
+            }
+        }
+        let mut numbers = vec![-1; roots.len()];
+        let firsts = (0..roots.len()).filter(|&row| roots[row] as usize == row);
+        firsts.zip(0..).for_each(|(root, number)| numbers[root] = number);
+        let labels = roots.iter().map(|&root| numbers.get(root as usize).copied().unwrap_or(-1));
+        Dbscan { labels: labels.collect(), is_core }
+    }
+}
+
+/// One row's side of its pairs.
+struct Links<'a> {
+    graph: &'a Graph,
+    bound: f64,
+    row: u32,
+    /// The last known root of its set. Only core rows are in a set with others.
+    root: u32,
+    put_off: Vec<u32>,
 }
 
 impl Reduction for Links<'_> {
@@ -199,35 +197,42 @@ impl Reduction for Links<'_> {
     }
 
     #[inline(always)]
+    fn ignores(&self, point: u32) -> bool {
+        self.graph.sets.parent(point) == self.root
+    }
+
+    #[inline]
     fn offer(&mut self, point: u32, _: f64) {
-        match &mut self.root {
-            Some(root) if self.sets.parent(point) == *root => {}
-            // punchcut: allow(bounds-check) a gather
-            _ if !self.is_core[point as usize] => {}
-            Some(root) => *root = self.sets.join(*root, point),
-            None => self.nearby.push(point),
+        let graph = self.graph;
+        if graph.credit(self.row, point) & graph.credit(point, self.row) {
+            self.root = graph.sets.join(self.root, point);
+        } else if graph.weight(self.row) > 0 || graph.weight(point) > 0 {
+            if self.put_off.is_empty() {
+                self.put_off.reserve(16);
+            }
+            self.put_off.push(point);
         }
     }
 
     fn finish(self) -> Vec<u32> {
-        self.nearby
+        self.put_off
     }
 
     #[inline(always)]
     fn is_settled(&mut self, node: usize) -> bool {
-        match (&mut self.root, self.owners.get(node).map(|owner| owner.load(Relaxed))) {
-            (Some(root), Some(owner)) if owner != NO_OWNER => {
-                *root = self.sets.root(*root);
-                self.sets.root(owner) == *root
-            }
-            _ => false,
+        let owner = self.graph.owners.get(node).map_or(NOBODY, |owner| owner.load(Relaxed));
+        owner != NOBODY && {
+            self.root = self.graph.sets.root(self.root);
+            self.graph.sets.root(owner) == self.root
         }
     }
 
     #[inline(always)]
-    fn settle(&mut self, node: usize) {
-        if let (Some(root), Some(owner)) = (self.root, self.owners.get(node)) {
-            owner.store(root, Relaxed);
+    fn settle(&mut self, node: usize, points: &[u32]) {
+        if points.iter().all(|&point| self.graph.sets.root(point) == self.root)
+            && let Some(owner) = self.graph.owners.get(node)
+        {
+            owner.store(self.root, Relaxed);
         }
     }
 }

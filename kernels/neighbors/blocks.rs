@@ -10,7 +10,7 @@ pub(crate) const BLOCK: usize = 32;
 #[derive(Clone, Debug)]
 pub(crate) struct Blocks {
     /// Slots without a point are infinitely far from every query.
-    values: Vec<[f64; BLOCK]>,
+    pub(super) values: Vec<[f64; BLOCK]>,
     width: usize,
 }
 

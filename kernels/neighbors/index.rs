@@ -1,14 +1,19 @@
 //! Points made ready for searches, and the searches.
 
+use std::borrow::Cow;
+
 use punchcut::prelude::*;
-use punchcut::simd::{Float, Lanes, Simd, dispatch, prefetch};
+use punchcut::simd::{Float, dispatch};
 use serde::{Deserialize, Serialize};
 
 use super::blocks::{BLOCK, ones};
+use super::frame::Frame;
 use super::metric::FEW_FEATURES;
-use super::panel::{Panel, Tiles, WIDTH};
+use super::panel::{Tiles, WIDTH, pack};
+use super::points::Points;
+use super::postings::Postings;
 use super::reduction::Reduction;
-use super::rows::{Frame, Rows};
+use super::rows::Rows;
 use super::screen::Screen;
 use super::tree::Tree;
 use crate::Error;
@@ -20,7 +25,7 @@ pub enum Algorithm {
     /// A tree where there are many rows for the number of features.
     #[default]
     Auto,
-    /// A k-d tree: below 16 features, and not for the cosine.
+    /// A k-d tree: for dense data of below 16 features, and not for the cosine.
     KdTree,
     /// Every pair is screened.
     Brute,
@@ -29,37 +34,61 @@ pub enum Algorithm {
 /// What is derived from the points, which its owner keeps.
 #[derive(Clone, Debug)]
 pub(crate) struct Index {
-    pub(crate) frame: Frame,
+    /// That of the keys.
+    pub(crate) scale: f64,
     structure: Structure,
 }
 
 #[derive(Clone, Debug)]
 enum Structure {
     Tree(Tree),
-    Tiles(Tiles),
+    Tiles(Tiles, Frame),
+    Postings(Postings),
+}
+
+/// Which pairs a search is over.
+#[derive(Clone, Copy)]
+pub(crate) enum Queries<'a> {
+    /// Each of these rows with each point.
+    Given(&'a Points<'a>),
+    /// Each point with each, itself too.
+    Own,
+    /// Each two points once, with either as the query.
+    EachPair,
 }
 
 impl Index {
-    pub(crate) fn new<M: Screen, F: Float>(
-        points: &Rows<'_, F>,
-        algorithm: Algorithm,
-    ) -> Result<Self, Error> {
-        let (frame, fits_tree) = (M::frame(points), points.width < FEW_FEATURES && !M::IS_ANGULAR);
+    pub(crate) fn new<M: Screen>(points: &Points<'_>, algorithm: Algorithm) -> Result<Self, Error> {
+        let fits_tree = points.width() < FEW_FEATURES && !M::IS_ANGULAR && !points.is_sparse();
         ensure(
             fits_tree || algorithm != Algorithm::KdTree,
             "algorithm",
             "a k-d tree",
-            "another for the cosine, or for 16 features or more",
+            "another for the cosine, for sparse data, or for 16 features or more",
         )?;
         // Each feature makes a search of the tree about four times as long.
-        let structure = if algorithm == Algorithm::KdTree
-            || algorithm == Algorithm::Auto && fits_tree && points.len() >= 2 << (2 * points.width)
-        {
-            Structure::Tree(Tree::new(points))
+        let has_tree = algorithm == Algorithm::KdTree
+            || algorithm == Algorithm::Auto
+                && fits_tree
+                && points.len() >= 2 << (2 * points.width());
+        Ok(match points {
+            Points::F32(rows) => Self::of_dense::<M, _>(rows, points.frame::<M>(), has_tree),
+            Points::F64(rows) => Self::of_dense::<M, _>(rows, points.frame::<M>(), has_tree),
+            Points::Sparse(rows) => {
+                let scale = rows.scale();
+                Self { scale, structure: Structure::Postings(Postings::new::<M>(points, scale)) }
+            }
+        })
+    }
+
+    fn of_dense<M: Screen, F: Float>(rows: &Rows<'_, F>, frame: Frame, has_tree: bool) -> Self {
+        let scale = frame.scale;
+        let structure = if has_tree {
+            Structure::Tree(Tree::new(rows))
         } else {
-            Structure::Tiles(Tiles::new::<M, F>(points, &frame))
+            Structure::Tiles(Tiles::new::<M, F>(rows, &frame), frame)
         };
-        Ok(Self { frame, structure })
+        Self { scale, structure }
     }
 
     /// How many nodes its tree has, if it has one.
@@ -72,131 +101,103 @@ impl Index {
     }
 
     /// The result of each query's reduction, which `start` makes from the query's index.
-    pub(crate) fn search<M: Screen, F: Float, Q: Float, R: Reduction>(
+    pub(crate) fn search<M: Screen, R: Reduction>(
         &self,
-        points: &Rows<'_, F>,
-        queries: &Rows<'_, Q>,
+        points: &Points<'_>,
+        queries: Queries<'_>,
         monitor: &Monitor,
         start: impl Fn(u32) -> R + Sync,
     ) -> Result<Vec<R::Output>, Error> {
+        let rows = if let Queries::Given(rows) = queries { rows } else { points };
         // The points themselves are taken leaf by leaf, so that one query finds the last one's in cache.
-        let is_own = std::ptr::addr_eq(points.values.as_ptr(), queries.values.as_ptr())
-            && points.len() == queries.len();
-        let order = match &self.structure {
-            Structure::Tree(tree) if is_own => tree.order.clone(),
-            _ => (0..queries.len() as u32).collect(),
+        let order: Cow<'_, [u32]> = match (&self.structure, queries) {
+            (Structure::Tree(tree), Queries::Own | Queries::EachPair) => (&tree.order).into(),
+            _ => (0..rows.len() as u32).collect(),
         };
-        let search_panel = |panel: &[u32]| {
+        let search_panel = |first: usize, panel: &[u32]| {
             let mut reductions: Vec<R> = panel.iter().map(|&query| start(query)).collect();
-            let rows: Vec<&[Q]> = panel.iter().map(|&query| queries.row(query as usize)).collect();
-            match &self.structure {
-                Structure::Tree(tree) => self.descend::<M, Q>(tree, &rows, &mut reductions),
-                Structure::Tiles(tiles) => {
-                    self.scan::<M, F, Q>(tiles, points, &rows, &mut reductions)
-                }
-            }
+            let ends = std::array::from_fn(|lane| match queries {
+                Queries::EachPair => first + lane,
+                _ => points.len(),
+            });
+            self.search_panel::<M>(points, (rows, panel), &ends, &mut reductions);
             reductions.into_iter().map(R::finish).collect::<Vec<_>>()
         };
         let nanos = WIDTH as f64
-            * if matches!(self.structure, Structure::Tree(_)) {
-                1000.0
-            } else {
-                0.02 * points.values.len() as f64
+            * match self.structure {
+                Structure::Tree(_) => 1000.0,
+                Structure::Tiles(..) => 500.0 + 0.02 * points.stored() as f64,
+                Structure::Postings(_) => 500.0 + 0.2 * (points.len() + points.stored()) as f64,
             };
         let mut results: Vec<Option<R::Output>> =
             std::iter::repeat_with(|| None).take(order.len()).collect();
         // Between rounds of about a quarter of a second, the caller may stop the search.
         let round = WIDTH * ((2.5e8 / nanos) as usize).max(4 * punchcut::threads::count());
-        for (done, part) in order.chunks(round).enumerate() {
-            let found = prange(part.par_chunks(WIDTH)).cost(nanos).map(search_panel);
+        for (done, part) in (0..).step_by(round).zip(order.chunks(round)) {
+            let panels = prange(part.par_chunks(WIDTH)).enumerate().cost(nanos);
+            let found = panels.map(|(index, panel)| search_panel(done + index * WIDTH, panel));
             part.iter()
                 .zip(found.into_iter().flatten())
                 .for_each(|(&query, result)| results[query as usize] = Some(result));
-            monitor.report(done * round + part.len(), order.len())?;
+            monitor.report(done + part.len(), order.len())?;
         }
         Ok(results.into_iter().flatten().collect())
     }
 
-    fn descend<M: Screen, Q: Float>(
+    /// Each query of `panel` meets the points that come before its end in the structure's order.
+    fn search_panel<M: Screen>(
         &self,
-        tree: &Tree,
-        queries: &[&[Q]],
+        points: &Points<'_>,
+        (rows, panel): (&Points<'_>, &[u32]),
+        ends: &[usize; WIDTH],
         reductions: &mut [impl Reduction],
     ) {
-        let (mut widened, mut stack) = ([0.0; FEW_FEATURES], Vec::with_capacity(32));
-        for (query, reduction) in queries.iter().zip(reductions) {
-            widened.iter_mut().zip(*query).for_each(|(wide, &value)| *wide = value.into());
-            dispatch!(simd => tree.search::<_, M>(simd, &widened[..query.len()], self.frame.scale, reduction, &mut stack));
-        }
-    }
-
-    fn scan<M: Screen, F: Float, Q: Float>(
-        &self,
-        tiles: &Tiles,
-        points: &Rows<'_, F>,
-        queries: &[&[Q]],
-        reductions: &mut [impl Reduction],
-    ) {
-        let panel = Panel::new::<M, Q>(queries.iter().copied(), &self.frame);
-        let (mut bounds, mut found) = ([f64::NEG_INFINITY; WIDTH], Vec::new());
-        // Bounds tighten fastest at first, so the first runs of points are short.
-        let (mut start, mut run) = (0, 8);
-        while start < tiles.count {
-            bounds
-                .iter_mut()
-                .zip(&*reductions)
-                .for_each(|(bound, reduction)| *bound = reduction.bound());
-            if bounds.iter().all(|&bound| bound < 0.0) {
-                return;
-            }
-            M::candidates(&panel, tiles, start..tiles.count.min(start + run), &bounds, &mut found);
-            for (point, lanes) in found.drain(..).filter(|hit| hit.0 < tiles.count) {
-                for lane in ones(lanes).take_while(|&lane| lane < queries.len()) {
-                    let key = M::key(queries[lane], points.row(point), self.frame.scale);
-                    if key <= reductions[lane].bound() {
-                        reductions[lane].offer(point as u32, key);
-                    }
+        let dense = || panel.iter().map(|&query| rows.dense(query as usize)).collect::<Vec<_>>();
+        match &self.structure {
+            Structure::Tree(tree) => {
+                let mut stack = Vec::with_capacity(32);
+                for ((query, &end), reduction) in dense().iter().zip(ends).zip(reductions) {
+                    dispatch!(simd => tree.search::<_, M>(simd, query, self.scale, end, reduction, &mut stack));
                 }
             }
-            start += run;
-            run = (start / 16 * 4).clamp(8, 1024);
+            Structure::Tiles(tiles, frame) => {
+                scan::<M>((tiles, frame), points, &dense(), &ends[..panel.len()], reductions);
+            }
+            Structure::Postings(postings) => {
+                for ((&query, &end), reduction) in panel.iter().zip(ends).zip(reductions) {
+                    postings.search::<M>(&rows.entries(query as usize), self.scale, end, reduction);
+                }
+            }
         }
     }
 }
 
-/// The nearest of `points` to each of `queries`, which `panel` holds, and its key.
-#[inline(always)]
-pub(crate) fn argmin<'a, S: Simd, M: Screen, Q: Float>(
-    simd: S,
-    (panel, queries): (&Panel, impl Iterator<Item = &'a [Q]>),
-    (tiles, points): (&Tiles, &Rows<'_, f64>),
-    scale: f64,
-    mut found: impl FnMut(usize, &[Q], usize, f64),
+/// Screens the points for one panel of queries, and measures those that are left.
+fn scan<M: Screen>(
+    (tiles, frame): (&Tiles, &Frame),
+    points: &Points<'_>,
+    queries: &[Cow<'_, [f64]>],
+    ends: &[usize],
+    reductions: &mut [impl Reduction],
 ) {
-    for (lane, (query, (mut nearest, second))) in
-        queries.zip(M::front_runners(panel, tiles)).enumerate()
-    {
-        // The next panel's rows arrive while that panel is screened. The CPU streams longer rows unasked.
-        if (64..=512).contains(&size_of_val(query)) {
-            let next = query.as_ptr().wrapping_add(WIDTH * query.len());
-            (0..size_of_val(query) / 64)
-                .for_each(|line| prefetch(next.wrapping_byte_add(64 * line)));
+    let mut panel = vec![[0.0; WIDTH]; points.width() + 1];
+    pack::<M, f64>(queries.iter().map(AsRef::as_ref), frame, &mut panel);
+    let key = |query: &[f64], point: usize| match points {
+        Points::F32(rows) => M::key(query, rows.row(point), frame.scale),
+        _ => M::key(query, &points.dense(point), frame.scale),
+    };
+    let (mut bounds, mut found) = ([f64::NEG_INFINITY; WIDTH], Vec::new());
+    // Bounds tighten fastest at first, so the first runs of points are short.
+    let (mut start, mut run, last) = (0, 8, ends.last().copied().unwrap_or(0));
+    while start < last {
+        bounds.iter_mut().zip(&*reductions).for_each(|(bound, of)| *bound = of.bound());
+        M::candidates(&panel, tiles, start..last.min(start + run), &bounds, &mut found);
+        for (point, lanes) in found.drain(..) {
+            for lane in ones(lanes).filter(|&lane| ends.get(lane).is_some_and(|&end| point < end)) {
+                reductions[lane].consider(point as u32, || key(&queries[lane], point));
+            }
         }
-        let mut key = M::key_on(simd, query, points.row(nearest), scale);
-        // The screen cannot tell the first from the second, or failed.
-        if !key.less(second) {
-            (key, nearest) = measure_all::<M, Q>(query, points, scale);
-        }
-        found(lane, query, nearest, key);
+        start += run;
+        run = (start / 16 * 4).clamp(8, 1024);
     }
-}
-
-#[cold]
-fn measure_all<M: Screen, Q: Float>(
-    query: &[Q],
-    points: &Rows<'_, f64>,
-    scale: f64,
-) -> (f64, usize) {
-    let keys = points.iter().map(|point| M::key(query, point, scale)).zip(0..);
-    keys.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
 }

@@ -5,7 +5,7 @@ use punchcut::simd::fearless_simd::{SimdBase, f64x8};
 use punchcut::simd::{Float, Lanes, Simd, dispatch};
 use serde::{Deserialize, Serialize};
 
-use super::rows::{Frame, Rows};
+use super::frame::Frame;
 
 /// The length of the straight line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,10 +78,6 @@ pub(crate) trait Measure: 'static {
         }
     }
 
-    fn frame<F: Float>(rows: &Rows<'_, F>) -> Frame {
-        if Self::IS_ANGULAR { Frame::unit(rows.width) } else { Frame::of(rows) }
-    }
-
     /// The coordinates whose differences make up a key.
     #[inline(always)]
     fn placed<F: Float>(row: &[F], frame: &Frame) -> impl Iterator<Item = f64> {
@@ -124,15 +120,17 @@ fn sum_pairs<S: Simd, A: Float, B: Float>(
     let ((a, a_tail), (b, b_tail)) = (a.split_at(whole), b.split_at(whole));
     let mut sum = 0.0;
     if whole > 0 {
-        let mut sums = f64x8::splat(simd, 0.0);
+        // Two sums, so that neither waits for its own last addition.
+        let mut sums = [f64x8::splat(simd, 0.0); 2];
         for (a, b) in a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0) {
-            sums += f64x8::from_fn(
+            let terms = f64x8::from_fn(
                 simd,
                 #[inline(always)]
                 |lane| term(a[lane].into(), b[lane].into()),
             );
+            sums = [sums[1], sums[0] + terms];
         }
-        sum = sums.reduce_sum();
+        sum = (sums[0] + sums[1]).reduce_sum();
     }
     for (&a, &b) in a_tail.iter().zip(b_tail) {
         sum += term(a.into(), b.into());
@@ -141,7 +139,7 @@ fn sum_pairs<S: Simd, A: Float, B: Float>(
 }
 
 /// `1 / |row|`, or 0 for a row of zeros.
-fn inverse_length<F: Float>(row: &[F]) -> f64 {
+pub(super) fn inverse_length<F: Float>(row: &[F]) -> f64 {
     // Where the squares leave the range of a float, they are summed at another scale.
     let attempts = [1.0, 2.0_f64.powi(-600), 2.0_f64.powi(600)].into_iter();
     let mut squares =

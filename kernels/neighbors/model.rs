@@ -2,18 +2,15 @@
 
 use std::sync::OnceLock;
 
-use ndarray::{Array2, ArrayView2};
 use punchcut::prelude::*;
-use punchcut::simd::Float;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::index::{Algorithm, Index};
+use super::index::{Algorithm, Index, Queries};
 use super::metric::{Euclidean, Measure, Metric};
+use super::points::Points;
 use super::reduction::{Nearest, Within};
-use super::rows::Rows;
 use crate::Error;
-use crate::model::{Monitor, Saved, ensure};
+use crate::model::{Matrix, Monitor, Real, Saved, ensure};
 
 /// The parameters of [`NearestNeighbors`].
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -29,17 +26,26 @@ pub struct NearestNeighborsParams {
 /// use ndarray::array;
 /// use punchcut_kernels::neighbors::{Manhattan, NearestNeighbors};
 ///
-/// let model = NearestNeighbors::params().metric(Manhattan).fit(array![[0.0, 0.0], [3.0, 4.0]].view())?;
-/// let found = model.kneighbors(Some(array![[3.0, 3.0]].view()), 2)?;
+/// let model = NearestNeighbors::params().metric(Manhattan).fit(&array![[0.0, 0.0], [3.0, 4.0]])?;
+/// let found = model.query(&array![[3.0, 3.0]])?.kneighbors(2)?;
 /// assert_eq!((found.indices, found.distances), (vec![1, 0], vec![1.0, 6.0]));
 /// # Ok::<(), punchcut_kernels::Error>(())
 /// ```
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct NearestNeighbors<F = f64> {
+pub struct NearestNeighbors {
     params: NearestNeighborsParams,
-    points: Array2<F>,
+    points: Points<'static>,
     #[serde(skip)]
     index: OnceLock<Index>,
+}
+
+/// Rows whose neighbours are wanted.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Query<'a> {
+    model: &'a NearestNeighbors,
+    rows: Option<Points<'a>>,
+    monitor: Monitor,
 }
 
 /// The neighbours of each query, nearest first: those of query `i` lie at `offsets[i]..offsets[i + 1]`.
@@ -74,12 +80,9 @@ impl NearestNeighborsParams {
     ///
     /// # Errors
     /// If `x` is empty or not finite, or the algorithm does not suit it.
-    pub fn fit<F: Float>(self, x: ArrayView2<'_, F>) -> Result<NearestNeighbors<F>, Error> {
-        let model = NearestNeighbors {
-            params: self,
-            points: x.as_standard_layout().into_owned(),
-            index: OnceLock::new(),
-        };
+    pub fn fit<'a, F: Real>(self, x: impl Into<Matrix<'a, F>>) -> Result<NearestNeighbors, Error> {
+        let points = Points::for_fit(x.into())?.into_owned();
+        let model = NearestNeighbors { params: self, points, index: OnceLock::new() };
         model.index()?;
         Ok(model)
     }
@@ -90,97 +93,85 @@ impl NearestNeighbors {
     pub fn params() -> NearestNeighborsParams {
         NearestNeighborsParams { metric: Euclidean.into(), algorithm: Algorithm::Auto }
     }
-}
 
-impl<F: Float> NearestNeighbors<F> {
-    /// The `k` nearest points to each query. Without queries, those to each point, itself left out.
-    ///
-    /// # Errors
-    /// If there are not that many points, or the queries are not finite or of another width.
-    pub fn kneighbors<Q: Float>(
-        &self,
-        queries: Option<ArrayView2<'_, Q>>,
-        k: usize,
-    ) -> Result<Neighborhoods, Error> {
-        let most = self.points.nrows() - usize::from(queries.is_none());
-        ensure(
-            (1..=most).contains(&k),
-            "n_neighbors",
-            k,
-            format_args!("1 to {most}, the number of points to choose from"),
-        )?;
-        self.search(queries, Wanted::Count(k))
+    /// How many rows were fitted.
+    pub fn n_samples(&self) -> usize {
+        self.points.len()
     }
 
-    /// The points at most `radius` from each query. Without queries, as [`Self::kneighbors`].
+    /// Starts a search for the neighbours of each row of `x`.
     ///
     /// # Errors
-    /// If `radius` is negative, or the queries are not finite or of another width.
-    pub fn radius_neighbors<Q: Float>(
-        &self,
-        queries: Option<ArrayView2<'_, Q>>,
-        radius: f64,
-    ) -> Result<Neighborhoods, Error> {
-        ensure(radius >= 0.0, "radius", radius, "at least 0")?;
-        self.search(queries, Wanted::Radius(radius))
+    /// If `x` is not finite or of another width.
+    pub fn query<'a, F: Real>(&'a self, x: impl Into<Matrix<'a, F>>) -> Result<Query<'a>, Error> {
+        let rows = Points::for_prediction(x.into(), self.points.width())?;
+        Ok(Query { rows: Some(rows), ..self.query_fitted() })
     }
 
-    fn search<Q: Float>(
-        &self,
-        queries: Option<ArrayView2<'_, Q>>,
-        wanted: Wanted,
-    ) -> Result<Neighborhoods, Error> {
-        let (index, points) = (self.index()?, Rows::of(self.points.view()));
-        match queries {
-            Some(queries) => search(
-                self.params.metric,
-                index,
-                &points,
-                &Rows::for_prediction(queries, points.width)?,
-                wanted,
-                false,
-            ),
-            None => search(self.params.metric, index, &points, &points, wanted, true),
-        }
+    /// Starts a search for the neighbours of each fitted row, itself left out.
+    pub fn query_fitted(&self) -> Query<'_> {
+        Query { model: self, rows: None, monitor: Monitor::default() }
     }
 
     fn index(&self) -> Result<&Index, Error> {
         if let Some(index) = self.index.get() {
             return Ok(index);
         }
-        let index =
-            build(self.params.metric, &Rows::for_fit(self.points.view())?, self.params.algorithm)?;
+        let index = build(self.params.metric, &self.points, self.params.algorithm)?;
         Ok(self.index.get_or_init(|| index))
     }
 }
 
-#[fused(M in Metric, dispatch)]
-fn build<F: Float>(_metric: M, points: &Rows<'_, F>, algorithm: Algorithm) -> Result<Index, Error> {
-    Index::new::<M, F>(points, algorithm)
+impl Query<'_> {
+    /// Is told of the rows done.
+    pub fn monitor(self, monitor: Monitor) -> Self {
+        Self { monitor, ..self }
+    }
+
+    /// The `n_neighbors` nearest points to each row.
+    ///
+    /// # Errors
+    /// If there are not that many points.
+    pub fn kneighbors(&self, n_neighbors: usize) -> Result<Neighborhoods, Error> {
+        let most = self.model.points.len() - usize::from(self.rows.is_none());
+        ensure(
+            (1..=most).contains(&n_neighbors),
+            "n_neighbors",
+            n_neighbors,
+            format_args!("1 to {most}, the number of points to choose from"),
+        )?;
+        search(self.model.params.metric, self, Wanted::Count(n_neighbors))
+    }
+
+    /// The points at most `radius` from each row.
+    ///
+    /// # Errors
+    /// If `radius` is negative.
+    pub fn radius_neighbors(&self, radius: f64) -> Result<Neighborhoods, Error> {
+        ensure(radius >= 0.0, "radius", radius, "at least 0")?;
+        search(self.model.params.metric, self, Wanted::Radius(radius))
+    }
 }
 
 #[fused(M in Metric, dispatch)]
-fn search<F: Float, Q: Float>(
-    _metric: M,
-    index: &Index,
-    points: &Rows<'_, F>,
-    queries: &Rows<'_, Q>,
-    wanted: Wanted,
-    is_own: bool,
-) -> Result<Neighborhoods, Error> {
-    let (scale, monitor) = (index.frame.scale, &Monitor::default());
+fn build(_metric: M, points: &Points<'_>, algorithm: Algorithm) -> Result<Index, Error> {
+    Index::new::<M>(points, algorithm)
+}
+
+#[fused(M in Metric, dispatch)]
+fn search(_metric: M, query: &Query<'_>, wanted: Wanted) -> Result<Neighborhoods, Error> {
+    let (index, points, monitor) = (query.model.index()?, &query.model.points, &query.monitor);
+    let (scale, queries) = (index.scale, query.rows.as_ref().map_or(Queries::Own, Queries::Given));
+    let excluded = |row| query.rows.is_none().then_some(row);
     let found = match wanted {
-        Wanted::Count(k) => index.search::<M, F, Q, _>(points, queries, monitor, |query| {
-            Nearest::new(k, is_own.then_some(query))
-        }),
-        Wanted::Radius(radius) => {
-            let bound = M::key_of(radius, scale);
-            index.search::<M, F, Q, _>(points, queries, monitor, |query| Within {
-                bound,
-                kept: Vec::new(),
-                excluded: is_own.then_some(query),
-            })
+        Wanted::Count(count) => {
+            index.search::<M, _>(points, queries, monitor, |row| Nearest::new(count, excluded(row)))
         }
+        Wanted::Radius(radius) => index.search::<M, _>(points, queries, monitor, |row| Within {
+            bound: M::key_of(radius, scale),
+            kept: Vec::new(),
+            excluded: excluded(row),
+        }),
     }?;
     let total = found.iter().map(Vec::len).sum();
     let mut all = Neighborhoods {
@@ -197,11 +188,13 @@ fn search<F: Float, Q: Float>(
     Ok(all)
 }
 
-impl<F: Float + Serialize + DeserializeOwned> Saved for NearestNeighbors<F> {
-    const KIND: &'static str =
-        if size_of::<F>() == 4 { "NearestNeighbors32" } else { "NearestNeighbors64" };
+impl Saved for NearestNeighbors {
+    const KIND: &'static str = "NearestNeighbors";
 
     fn validate(&self) -> Result<(), String> {
+        if !self.points.is_valid() {
+            return Err("its points are not a finite matrix".to_owned());
+        }
         self.index().map(drop).map_err(|error| error.to_string())
     }
 }

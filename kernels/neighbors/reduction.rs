@@ -12,15 +12,29 @@ pub(crate) trait Reduction {
     fn offer(&mut self, point: u32, key: f64);
     fn finish(self) -> Self::Output;
 
+    /// Whether this point could not change the result, however near it is.
+    #[inline(always)]
+    fn ignores(&self, _point: u32) -> bool {
+        false
+    }
+
+    /// Offers a point that a screen has let through, if its exact key is within the bound.
+    #[inline(always)]
+    fn consider(&mut self, point: u32, key: impl FnOnce() -> f64) {
+        if let Some(key) = (!self.ignores(point)).then(key).filter(|&key| key <= self.bound()) {
+            self.offer(point, key);
+        }
+    }
+
     /// Whether no point in this node of a tree could change the result.
     #[inline(always)]
     fn is_settled(&mut self, _node: usize) -> bool {
         false
     }
 
-    /// Each point in this node of a tree has been offered, or was settled already.
+    /// Each point in this node of a tree is one of `points`, or in a node that is settled.
     #[inline(always)]
-    fn settle(&mut self, _node: usize) {}
+    fn settle(&mut self, _node: usize, _points: &[u32]) {}
 }
 
 /// The `k` nearest points. Keys are not negative, so their bits are in their order.

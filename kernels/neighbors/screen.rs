@@ -6,8 +6,8 @@ use std::ops::Range;
 use punchcut::prelude::*;
 use punchcut::simd::{Lanes, Simd, SimdMask, Vector, dispatch};
 
-use super::metric::{Measure, Metric};
-use super::panel::{DEPTH, Panel, Tiles, WIDTH};
+use super::metric::{Euclidean, Measure, Metric};
+use super::panel::{DEPTH, Panel, Tiles, WIDTH, bias, slack, underflow};
 
 /// A tile is this many vectors of queries by [`DEPTH`] points: twelve registers of sums.
 const VECTORS: usize = 3;
@@ -23,9 +23,6 @@ pub(crate) trait Screen: Measure {
         bounds: &[f64; WIDTH],
         found: &mut Vec<(usize, u64)>,
     );
-
-    /// For each query, the point that seems nearest, and a key that no other point is below.
-    fn front_runners(panel: &Panel, tiles: &Tiles) -> [(usize, f64); WIDTH];
 }
 
 #[fused(M in Metric)]
@@ -37,25 +34,14 @@ impl Screen for M {
         bounds: &[f64; WIDTH],
         found: &mut Vec<(usize, u64)>,
     ) {
-        let limits: [f32; WIDTH] =
-            std::array::from_fn(|lane| ((bounds[lane] - panel.biases[lane]) as f32).next_up());
-        let stride = panel.features.len() + 1;
+        let stride = panel.len();
+        let limits: [f32; WIDTH] = std::array::from_fn(|lane| {
+            // punchcut: allow(bounds-check) once a run of points
+            ((bounds[lane] - bias::<M>(panel[0][lane].into(), stride - 1)) as f32).next_up()
+        });
         let tiles =
             &tiles.values[points.start / DEPTH * stride..points.end.div_ceil(DEPTH) * stride];
         dispatch!(simd => candidates::<_, M>(simd, panel, tiles, points.start, &limits, found));
-    }
-
-    fn front_runners(panel: &Panel, tiles: &Tiles) -> [(usize, f64); WIDTH] {
-        let (mut points, mut seconds) = ([0.0; WIDTH], [0.0; WIDTH]);
-        dispatch!(simd => front_runners::<_, M>(simd, panel, &tiles.values, &mut points, &mut seconds));
-        // Past 2²⁴ points an `f32` no longer tells their indices apart.
-        let trust = if tiles.count <= 1 << 24 { 0.0 } else { f64::NEG_INFINITY };
-        std::array::from_fn(|lane| {
-            (
-                (points[lane] as usize).min(tiles.count - 1),
-                f64::from(seconds[lane]) + panel.biases[lane] + trust,
-            )
-        })
     }
 }
 
@@ -83,7 +69,7 @@ fn bounds<S: Simd, M: Measure>(
     for (sums, &bias) in sums.iter_mut().zip(biases) {
         *sums = [Vector::splat(simd, bias); VECTORS];
     }
-    for (queries, points) in panel.features.iter().zip(features) {
+    for (queries, points) in panel.get(1..).unwrap_or_default().iter().zip(features) {
         let queries = load(simd, queries, first);
         for (sums, &point) in sums.iter_mut().zip(points) {
             let point = Vector::splat(simd, point);
@@ -111,7 +97,7 @@ fn candidates<S: Simd, M: Measure>(
     let lanes = Vector::<S, f32>::LEN;
     for first in (0..WIDTH).step_by(VECTORS * lanes) {
         let limits = load(simd, limits, first);
-        for (index, tile) in tiles.chunks_exact(panel.features.len() + 1).enumerate() {
+        for (index, tile) in tiles.chunks_exact(panel.len()).enumerate() {
             let mut hits = [0; DEPTH];
             for (hits, bounds) in hits.iter_mut().zip(&bounds::<S, M>(simd, panel, first, tile)) {
                 for vector in 0..VECTORS {
@@ -132,40 +118,85 @@ fn candidates<S: Simd, M: Measure>(
     }
 }
 
-#[inline(always)]
-fn front_runners<S: Simd, M: Measure>(
-    simd: S,
-    panel: &Panel,
-    tiles: &[[f32; DEPTH]],
-    points: &mut [f32; WIDTH],
-    seconds: &mut [f32; WIDTH],
-) {
-    let (lanes, zero) = (Vector::<S, f32>::LEN, Vector::<S, f32>::splat(simd, 0.0));
-    for first in (0..WIDTH).step_by(VECTORS * lanes) {
-        let (mut best, mut second) =
-            ([zero.constant(f64::INFINITY); VECTORS], [zero.constant(f64::INFINITY); VECTORS]);
-        let (mut winner, mut point) = ([zero; VECTORS], zero);
-        for tile in tiles.chunks_exact(panel.features.len() + 1) {
-            for bounds in &bounds::<S, M>(simd, panel, first, tile) {
-                for vector in 0..VECTORS {
-                    // A NaN counts as nearest, so that the exact keys decide.
-                    let bound = Vector::select(
-                        bounds[vector].is_nan(),
-                        zero.constant(f64::NEG_INFINITY),
-                        bounds[vector],
-                    );
-                    winner[vector] =
-                        Vector::select(bound.less(best[vector]), point, winner[vector]);
-                    second[vector] = second[vector].min(bound.max(best[vector]));
-                    best[vector] = best[vector].min(bound);
+/// Finds the nearest of a few points by the screen alone, wherever rounding leaves no doubt.
+pub(crate) struct Race {
+    tiles: Tiles,
+    lengths: [f32; 2],
+}
+
+impl Race {
+    pub(crate) fn new(tiles: Tiles, width: usize) -> Self {
+        Self { lengths: tiles.lengths(width), tiles }
+    }
+
+    /// The point that seems nearest to each query, and a bit for each query where it may not be.
+    pub(crate) fn winners(&self, panel: &Panel) -> ([u32; WIDTH], u64) {
+        dispatch!(simd => self.run(simd, panel))
+    }
+
+    #[inline(always)]
+    fn run<S: Simd>(&self, simd: S, panel: &Panel) -> ([u32; WIDTH], u64) {
+        let (lanes, zero) = (Vector::<S, f32>::LEN, Vector::<S, f32>::splat(simd, 0.0));
+        let (mut winners, mut doubts) = ([0.0; WIDTH], 0);
+        for first in (0..WIDTH).step_by(VECTORS * lanes) {
+            let [mut best, mut second] = [[zero.constant(f64::INFINITY); VECTORS]; 2];
+            // From 2²³ on, the low bits of an `f32` count as an integer's do.
+            let mut point = zero.constant(f64::from(1 << 23));
+            let mut winner = [point; VECTORS];
+            for tile in self.tiles.values.chunks_exact(panel.len()) {
+                for bounds in &bounds::<S, Euclidean>(simd, panel, first, tile) {
+                    for (vector, &bound) in bounds.iter().enumerate() {
+                        winner[vector] =
+                            Vector::select(bound.less(best[vector]), point, winner[vector]);
+                        second[vector] = second[vector].min(bound.max(best[vector]));
+                        best[vector] = best[vector].min(bound);
+                    }
+                    point = point + zero.constant(1.0);
                 }
-                point = point + zero.constant(1.0);
+            }
+            for (vector, own_terms) in load(simd, &panel[0], first).into_iter().enumerate() {
+                let at = (first + vector * lanes).min(WIDTH - lanes);
+                let margin = self.margin(own_terms.sqrt(), panel.len() - 1);
+                doubts |= (!margin.less(second[vector] - best[vector])).to_bitmask() << at;
+                winner[vector].store(&mut winners[at..]);
             }
         }
-        for vector in 0..VECTORS {
-            let at = (first + vector * lanes).min(WIDTH - lanes);
-            winner[vector].store(&mut points[at..]);
-            second[vector].store(&mut seconds[at..]);
+        let mut points = [0; WIDTH];
+        for (point, winner) in points.iter_mut().zip(winners) {
+            *point = winner.to_bits() & ((1 << 23) - 1);
+        }
+        (points, doubts)
+    }
+
+    /// How far rounding can move two contenders' bounds towards each other. The query's own sum is
+    /// in both, so it does not count, and no point much longer than the query and the shortest point
+    /// together is a contender. The least term is for the rounding of the exact keys.
+    #[inline(always)]
+    fn margin<V: Lanes>(&self, query: V, width: usize) -> V {
+        let [shortest, longest] = self.lengths;
+        let point = (query * query.constant(3.0) + query.constant(2.0 * f64::from(shortest)))
+            .at_most(query.constant(longest.into()))
+            + query * query.constant(1e-8);
+        point * (point + query) * query.constant(2.0 * slack(width))
+            + query.constant(4.0 * underflow(width))
+    }
+}
+
+/// The squared distances from the queries to `point`, to the precision that `f32` has for the rows.
+#[inline(always)]
+pub(crate) fn rough_keys<S: Simd>(simd: S, panel: &Panel, point: &[f32]) -> [f32; WIDTH] {
+    let (lanes, mut keys) = (Vector::<S, f32>::LEN, [0.0; WIDTH]);
+    for first in (0..WIDTH).step_by(VECTORS * lanes) {
+        let mut sums = [Vector::splat(simd, 0.0); VECTORS];
+        for (queries, &point) in panel[1..].iter().zip(point) {
+            for (sum, query) in sums.iter_mut().zip(load(simd, queries, first)) {
+                let difference = query - Vector::splat(simd, point);
+                *sum = difference.mul_add(difference, *sum);
+            }
+        }
+        for (vector, sum) in sums.iter().enumerate() {
+            sum.store(&mut keys[(first + vector * lanes).min(WIDTH - lanes)..]);
         }
     }
+    keys
 }

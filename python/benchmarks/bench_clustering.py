@@ -10,9 +10,11 @@ from sklearn.metrics import adjusted_rand_score
 
 import punchcut
 
+from clustering_wide import Calls, wide_cases
 from harness import OURS, Case, Settings
 
-Calls = dict[str, Callable[[], Any]]
+__all__ = ["cases", "wide_cases"]
+
 THREADS = 2
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from sklearn._loss import loss as peer
 
-from punchcut import loss
+from punchcut import get_num_threads, loss
 
 from harness import OURS, Case, Settings
 
@@ -156,6 +156,70 @@ def agree(ours: Any, theirs: Any) -> None:
     for mine, other in zip(ours if isinstance(ours, tuple) else [ours], theirs, strict=True):
         tolerance = 500 * np.finfo(mine.dtype).eps
         np.testing.assert_allclose(mine[:100_000], other[:100_000], rtol=tolerance, atol=tolerance)
+
+
+def strided(array: Any) -> Any:
+    return np.repeat(array, 2, axis=0)[::2]
+
+
+#: What becomes of the targets, the raw predictions and the weights.
+FORMS: dict[str, Callable[[Any, Any, Any], tuple[Any, Any, Any]]] = {
+    "weighted": lambda y, raw, weights: (y, raw, weights),
+    "strided": lambda y, raw, weights: (strided(y), strided(raw), None),
+    "float32 raw": lambda y, raw, weights: (y, raw.astype(np.float32), None),
+    "Fortran": lambda y, raw, weights: (y, np.asfortranarray(raw), None),
+}
+
+
+def prepare_wide(name: str, method: str, form: str, rows: int, seed: int) -> dict[str, Any]:
+    """Both sides make their own outputs, and scikit-learn the copies that its loops need."""
+    (ours, theirs), weights = LOSSES[name](), np.random.default_rng(seed).uniform(0.5, 2, rows)
+    y, raw, weights = FORMS[form](*samples(name, rows, np.float64, seed), weights)
+
+    def run_peer() -> Any:
+        given = (
+            np.ascontiguousarray(y),
+            np.asarray(raw, y.dtype, None if raw.ndim == 2 else "C"),
+            weights,
+        )
+        threads = get_num_threads()
+        if method == "sum":
+            return theirs(*given, n_threads=threads) * (rows if weights is None else weights.sum())
+        if method == "best_constant":
+            return theirs.fit_intercept_only(given[0], weights)
+        return getattr(theirs, METHODS[method])(*given, n_threads=threads)
+
+    given = (y, weights) if method == "best_constant" else (y, raw, weights)
+    return {OURS: partial(getattr(ours, method), *given), "scikit-learn": run_peer}
+
+
+def agree_wide(ours: Any, theirs: Any) -> None:
+    pairs = zip(ours, theirs, strict=True) if isinstance(ours, tuple) else [(ours, theirs)]
+    for pair in pairs:
+        mine, other = (np.atleast_1d(side)[:1000] for side in pair)
+        np.testing.assert_allclose(mine, other, rtol=1e-4, atol=1e-4)
+
+
+def wide_cases(settings: Settings) -> Iterator[Case]:
+    names, methods = ("squared", "pinball", "Poisson", "multinomial"), [*METHODS, "sum"]
+    sizes = [(rows, threads) for rows in settings.sizes for threads in (1, 2)]
+    sizes = sizes or [(10, 2), (20_000, 1), (20_000, 2), (4_000_000, 1), (4_000_000, 2)]
+    for name, method, form, (rows, threads) in product(
+        names, [*methods, "best_constant"], FORMS, sizes
+    ):
+        # Elsewhere the other methods and forms only repeat what these show.
+        if (
+            (form == "Fortran" and name != "multinomial")
+            or (method == "best_constant" and (form != "weighted" or rows != 20_000))
+            or (rows != 20_000 and form != "weighted" and method != "value_gradient")
+            or (rows > 100_000 and (name == "pinball" or method not in ("value_gradient", "sum")))
+        ):
+            continue
+        rows = rows // CLASSES if name == "multinomial" and rows > 100_000 else rows
+        calls = partial(prepare_wide, name, method, form, rows, settings.seed)
+        yield Case(
+            f"{name}, {method}, {form}, {rows:,}", threads, calls, agree_wide, f"{name}, {form}"
+        )
 
 
 def cases(settings: Settings) -> Iterator[Case]:

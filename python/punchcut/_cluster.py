@@ -16,7 +16,8 @@ from ._neighbors import metric_name
 class DBSCAN(ClusterMixin, Estimator):
     """Density-based clustering in memory linear in the rows, with scikit-learn's parameters."""
 
-    _model_type = _native.FittedDbscan
+    _kind = "Dbscan"
+    _sparse_formats = ("csr",)
     _fixed_parameters: ClassVar = {"leaf_size": 30, "metric_params": None}
 
     def __init__(
@@ -44,7 +45,7 @@ class DBSCAN(ClusterMixin, Estimator):
         """Clusters the rows of `X`; noise gets the label -1."""
         X, metric = self._check_samples(X, reset=True), metric_name(self.metric, self.p)
         weights, least = (
-            check_weights(sample_weight, len(X)),
+            check_weights(sample_weight, X.shape[0]),
             check_count("min_samples", self.min_samples),
         )
         with self._fitting() as control:
@@ -53,7 +54,7 @@ class DBSCAN(ClusterMixin, Estimator):
             )
         self.labels_, is_core = _native.describe_dbscan(self._model)
         self.core_sample_indices_ = np.flatnonzero(is_core)
-        self.components_ = X.take(self.core_sample_indices_, axis=0)
+        self.components_ = X[is_core] if sparse.issparse(X) else X.compress(is_core, axis=0)
         return self
 
 
@@ -63,7 +64,7 @@ class AgglomerativeClustering(ClusterMixin, Estimator):
     It always builds the whole tree, and always has `distances_`.
     """
 
-    _model_type = _native.FittedAgglomerativeClustering
+    _kind = "AgglomerativeClustering"
     _fixed_parameters: ClassVar = {"memory": None}
 
     def __init__(
@@ -111,8 +112,10 @@ class AgglomerativeClustering(ClusterMixin, Estimator):
             model = _native.fit_agglomerative(
                 X, self._edges(X), self.linkage, str(self.metric), control
             )
-        self.n_clusters_, self.labels_ = _native.cut_merges(model, count, self.distance_threshold)
-        children, self.distances_, self.n_connected_components_ = _native.describe_merges(model)
+        tree = _native.describe_agglomerative(model, count, self.distance_threshold)
+        self.n_clusters_, self.labels_, children, self.distances_, self.n_connected_components_ = (
+            tree
+        )
         self._model, self.children_, self.n_leaves_ = model, children.reshape(-1, 2), len(X)
         if self.n_connected_components_ > 1:
             message = (

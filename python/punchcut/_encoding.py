@@ -11,7 +11,6 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import (
     check_array,
     check_consistent_length,
-    check_is_fitted,
     column_or_1d,
     validate_data,
 )
@@ -70,7 +69,7 @@ class TargetEncoder(OneToOneFeatureMixin, TransformerMixin, Estimator):
     and then `transform`.
     """
 
-    _model_type = _native.FittedTargetEncoder
+    _kind = "TargetEncoder"
     classes_: Any
 
     def __init__(
@@ -156,7 +155,7 @@ class TargetEncoder(OneToOneFeatureMixin, TransformerMixin, Estimator):
             None if self.smooth == "auto" else float(self.smooth),
             self._control(),
         )
-        columns = _native.target_encodings(self._model)
+        columns = _native.describe_target_encoder(self._model)
         means = np.array([column[-1] for column in columns[: classes or 1]])
         self.encodings_ = [column[:-1] for column in columns]
         self.target_mean_ = means if classes else means[0]
@@ -173,9 +172,9 @@ class TargetEncoder(OneToOneFeatureMixin, TransformerMixin, Estimator):
 
     def transform(self, X: Any) -> NDArray[Any]:
         """The encoding of each category; an unseen one gets `target_mean_`."""
-        check_is_fitted(self)
+        self._check_fitted()
         codes = _codes(self._factors(X, reset=False), self.categories_)
-        return _native.encode_targets(self._model, codes, self._control())
+        return _native.transform_target_encoder(self._model, codes, self._control())
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         """The features' names, each with every class's if there are more than two."""

@@ -27,17 +27,24 @@ class Control:
     report: Callable[[int, int], None] = lambda done, total: None
 
 
+ALL_THREADS = Control(None)
+
+
 class Estimator(BaseEstimator):
     """An estimator whose fitted state is one native model, `_model`, and plain attributes."""
 
-    #: The native class: `_model_type(bytes)` loads what `_model.to_bytes()` stored.
-    _model_type: ClassVar[Any]
+    #: What saved bytes call the native model.
+    _kind: ClassVar[str]
     #: The sparse formats that the model reads, the preferred one first.
     _sparse_formats: ClassVar[tuple[str, ...]] = ()
     #: scikit-learn's parameters that have only this one supported value here.
     _fixed_parameters: ClassVar[Mapping[str, Any]] = {}
 
     _model: Any
+
+    def _model_type(self, stored: bytes) -> Any:
+        """Loads what `_model.to_bytes()` stored."""
+        return _native.Model(self._kind, stored)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -47,27 +54,34 @@ class Estimator(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
+    def _check_fitted(self) -> None:
+        """`check_is_fitted`, without its microseconds where all is well."""
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+
     def _check_samples(self, X: Any, *, reset: bool) -> Any:
         """`X` as floats, copied only if it must be. The native model checks that it is finite."""
         if not reset:
-            check_is_fitted(self)
-            # The general checks take longer than predicting a few rows does.
-            if (
-                type(X) is np.ndarray
-                and X.dtype in (np.float32, np.float64)
-                and X.shape[1:] == (self.n_features_in_,)
-                and len(X) > 0
-                and not hasattr(self, "feature_names_in_")
-            ):
-                return X
-        X = validate_data(
-            self,
-            X,
-            reset=reset,
-            accept_sparse=self._sparse_formats or False,
-            dtype=[np.float64, np.float32],
-            ensure_all_finite=False,
+            self._check_fitted()
+        # The general checks take longer than a fit to a few rows does.
+        is_plain = (
+            (type(X) is np.ndarray or (sparse.issparse(X) and X.format in self._sparse_formats))
+            and X.dtype in (np.float64, np.float32)
+            and X.ndim == 2
+            and min(X.shape) > 0
+            and not hasattr(self, "feature_names_in_")
         )
+        if is_plain and reset:
+            self.n_features_in_ = X.shape[1]
+        elif not is_plain or X.shape[1] != self.n_features_in_:
+            X = validate_data(
+                self,
+                X,
+                reset=reset,
+                accept_sparse=self._sparse_formats or False,
+                dtype=[np.float64, np.float32],
+                ensure_all_finite=False,
+            )
         if sparse.issparse(X) and not X.has_canonical_format:
             X = X.copy()
             X.sum_duplicates()
@@ -75,7 +89,8 @@ class Estimator(BaseEstimator):
 
     def _control(self) -> Control:
         """For a prediction, or any other call that ends soon."""
-        return Control(_thread_count(getattr(self, "n_jobs", None)))
+        n_jobs = getattr(self, "n_jobs", None)
+        return ALL_THREADS if n_jobs is None else Control(_thread_count(n_jobs))
 
     @contextmanager
     def _fitting(self, unit: str = "step") -> Iterator[Control]:
@@ -98,8 +113,7 @@ class Estimator(BaseEstimator):
             yield Control(self._control().threads, report)
 
     def _seed(self) -> int:
-        """A seed drawn from `random_state`."""
-        return int(check_random_state(self.random_state).randint(2**31 - 1))
+        return seed_of(self.random_state)
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
@@ -131,8 +145,8 @@ class Estimator(BaseEstimator):
 
 
 def _thread_count(n_jobs: Any) -> int | None:
-    """None and -1 mean all threads, -2 all but one, and so on."""
-    if n_jobs is None or n_jobs == -1:
+    """-1 means all threads, -2 all but one, and so on."""
+    if n_jobs == -1:
         return None
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise ValueError(f"`n_jobs` is {n_jobs!r}, but expected None or an integer other than 0")
@@ -140,10 +154,24 @@ def _thread_count(n_jobs: Any) -> int | None:
     return count if count > 0 else max(1, _native.get_num_threads() + 1 + count)
 
 
-def check_count(name: str, value: Any) -> int:
-    """`value` as an integer of at least 1."""
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise ValueError(f"`{name}` is {value!r}, but expected an integer of at least 1")
+def seed_of(random_state: Any) -> int:
+    """An integer is the seed that Rust would take. A generator, or NumPy's own, draws one."""
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.bit_generator.random_raw())
+    if isinstance(random_state, Integral):
+        return check_count("random_state", random_state, 0, 2**64 - 1)
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def check_count(name: str, value: Any, least: int = 1, most: int | None = None) -> int:
+    """`value` as an integer from `least` to `most`."""
+    if (
+        not isinstance(value, Integral)
+        or int(value) < least
+        or (most is not None and int(value) > most)
+    ):
+        wanted = f"of at least {least}" if most is None else f"from {least} to {most}"
+        raise ValueError(f"`{name}` is {value!r}, but expected an integer {wanted}")
     return int(value)
 
 

@@ -6,13 +6,21 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import RegressorMixin, TransformerMixin
 from sklearn.isotonic import check_increasing
-from sklearn.utils.validation import check_array, check_is_fitted
+from sklearn.utils.validation import check_array
 
 from . import _native
-from ._estimator import Control, Estimator, check_weights
+from ._estimator import ALL_THREADS, Estimator, check_weights
 
 
 def _column(name: str, values: Any) -> NDArray[Any]:
+    # The general checks take longer than a fit to a thousand values does.
+    if (
+        type(values) is np.ndarray
+        and values.dtype in (np.float64, np.float32)
+        and values.ndim == 1
+        and len(values)
+    ):
+        return values
     array: NDArray[Any] = check_array(
         values,
         ensure_2d=False,
@@ -38,13 +46,13 @@ def isotonic_regression(
     """The monotonic sequence nearest to `y`, in linear time."""
     y = _column("y", y)
     weights, limits = check_weights(sample_weight, len(y)), (bool(increasing), y_min, y_max)
-    return _native.fit_monotonic_sequence(y, weights, limits, Control(None))
+    return _native.fit_isotonic_sequence(y, weights, limits, ALL_THREADS)
 
 
 class IsotonicRegression(RegressorMixin, TransformerMixin, Estimator):
     """A monotonic, piecewise linear function of one feature, with scikit-learn's parameters."""
 
-    _model_type = _native.FittedIsotonicRegression
+    _kind = "IsotonicRegression"
 
     def __init__(
         self,
@@ -77,13 +85,13 @@ class IsotonicRegression(RegressorMixin, TransformerMixin, Estimator):
             (self.increasing_, self.y_min, self.y_max),
         )
         self._model = _native.fit_isotonic(X, y, weights, limits, self._control())
-        self.X_thresholds_, self.y_thresholds_ = _native.isotonic_thresholds(self._model)
+        self.X_thresholds_, self.y_thresholds_ = _native.describe_isotonic(self._model)
         self.X_min_, self.X_max_ = self.X_thresholds_[[0, -1]]
         return self
 
     def predict(self, T: Any) -> NDArray[Any]:
         """The function at each of `T`."""
-        check_is_fitted(self)
+        self._check_fitted()
         return _native.predict_isotonic(
             self._model, _column("T", T), self.out_of_bounds, self._control()
         )
@@ -94,5 +102,5 @@ class IsotonicRegression(RegressorMixin, TransformerMixin, Estimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         """The name of the one output."""
-        check_is_fitted(self)
+        self._check_fitted()
         return np.asarray(["isotonicregression0"], dtype=object)

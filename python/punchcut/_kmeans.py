@@ -14,6 +14,7 @@ from ._estimator import Estimator, check_count, check_weights
 
 class _Centers(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):
     _fixed_parameters: ClassVar = {"algorithm": "lloyd"}
+    _sparse_formats = ("csr",)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -28,39 +29,43 @@ class _Centers(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
             "max_iter": check_count("max_iter", self.max_iter),
             "tol": self.tol,
             "seed": self._seed(),
+            "bisecting_strategy": str(self.bisecting_strategy) if self._kind != "KMeans" else None,
         }
 
-    def _describe(self, dtype: Any) -> int:
-        centers, (self.labels_, self.inertia_), steps = _native.describe_kmeans(self._model)
-        self.cluster_centers_, self._n_features_out = centers.astype(dtype), len(centers)
+    def _fit(self, X: Any, sample_weight: Any, unit: str) -> int:
+        """Returns the steps."""
+        X = self._check_samples(X, reset=True)
+        weights = check_weights(sample_weight, X.shape[0])
+        with self._fitting(unit) as control:
+            self._model = _native.fit_kmeans(X, weights, self._options(), control)
+        centers, self.labels_, self.inertia_, steps = _native.describe_kmeans(self._model)
+        self.cluster_centers_, self._n_features_out = centers.astype(X.dtype), len(centers)
         if (found := np.count_nonzero(np.bincount(self.labels_))) < len(centers):
             message = f"only {found} of {len(centers)} clusters have rows; X may have duplicates"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return steps
 
-    def _assign(self, X: Any, sample_weight: Any) -> tuple[NDArray[Any], float]:
-        X = self._check_samples(X, reset=False)
-        weights = check_weights(sample_weight, len(X))
-        return _native.assign_clusters(self._model, X, weights, self._control())
-
     def predict(self, X: Any) -> NDArray[Any]:
         """The cluster of each row."""
-        return self._assign(X, None)[0]
+        X = self._check_samples(X, reset=False)
+        return _native.predict_kmeans(self._model, X, self._control())
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The negative of the inertia of `X`."""
-        return -self._assign(X, sample_weight)[1]
+        X = self._check_samples(X, reset=False)
+        weights = check_weights(sample_weight, X.shape[0])
+        return _native.score_kmeans(self._model, X, weights, self._control())
 
     def transform(self, X: Any) -> NDArray[Any]:
         """The distance from each row to each centre."""
         X = self._check_samples(X, reset=False)
-        return _native.center_distances(self._model, X, self._control())
+        return _native.transform_kmeans(self._model, X, self._control())
 
 
 class KMeans(_Centers):
-    """Lloyd's k-means on dense data, with scikit-learn's parameters. `X` is never changed."""
+    """Lloyd's k-means, with scikit-learn's parameters. `X` is never changed."""
 
-    _model_type = _native.FittedKMeans
+    _kind = "KMeans"
 
     def __init__(
         self,
@@ -87,18 +92,14 @@ class KMeans(_Centers):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Clusters the rows of `X`."""
-        X = self._check_samples(X, reset=True)
-        weights = check_weights(sample_weight, len(X))
-        with self._fitting() as control:
-            self._model = _native.fit_kmeans(X, weights, self._options(), control)
-        self.n_iter_ = self._describe(X.dtype)
+        self.n_iter_ = self._fit(X, sample_weight, "step")
         return self
 
 
 class BisectingKMeans(_Centers):
     """Splits one cluster at a time by k-means, with scikit-learn's parameters."""
 
-    _model_type = _native.FittedBisectingKMeans
+    _kind = "BisectingKMeans"
 
     def __init__(
         self,
@@ -127,11 +128,5 @@ class BisectingKMeans(_Centers):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Clusters the rows of `X`."""
-        X = self._check_samples(X, reset=True)
-        weights = check_weights(sample_weight, len(X))
-        with self._fitting("split") as control:
-            self._model = _native.fit_bisecting_kmeans(
-                X, weights, self._options(), self.bisecting_strategy, control
-            )
-        self._describe(X.dtype)
+        self._fit(X, sample_weight, "split")
         return self

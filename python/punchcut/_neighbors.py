@@ -1,13 +1,11 @@
 """Exact nearest neighbours."""
 
-from contextlib import suppress
 from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils.validation import check_is_fitted
 
 from . import _native
 from ._estimator import Estimator, check_count
@@ -22,12 +20,6 @@ def metric_name(metric: Any, p: Any) -> str:
     return "manhattan" if p == 1 else "euclidean"
 
 
-def _load(stored: bytes) -> Any:
-    with suppress(ValueError):
-        return _native.FittedNeighbors32(stored)
-    return _native.FittedNeighbors64(stored)
-
-
 class NearestNeighbors(Estimator):
     """Finds the exact neighbours of points, as scikit-learn's class of this name does.
 
@@ -35,7 +27,8 @@ class NearestNeighbors(Estimator):
     equal distances by index.
     """
 
-    _model_type = staticmethod(_load)
+    _kind = "NearestNeighbors"
+    _sparse_formats = ("csr",)
     _fixed_parameters: ClassVar = {"leaf_size": 30, "metric_params": None}
 
     def __init__(
@@ -64,13 +57,13 @@ class NearestNeighbors(Estimator):
         X, metric = self._check_samples(X, reset=True), metric_name(self.metric, self.p)
         with self._fitting() as control:
             self._model = _native.fit_neighbors(X, metric, self.algorithm, control)
-        self.n_samples_fit_, self.effective_metric_ = len(X), metric
+        self.n_samples_fit_, self.effective_metric_ = X.shape[0], metric
         return self
 
     def _find(self, X: Any, wanted: float) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-        check_is_fitted(self)
+        self._check_fitted()
         queries = None if X is None else self._check_samples(X, reset=False)
-        return _native.find_neighbors(self._model, queries, wanted, self._control())
+        return _native.query_neighbors(self._model, queries, wanted, self._control())
 
     def _count(self, n_neighbors: int | None) -> int:
         return check_count("n_neighbors", self.n_neighbors if n_neighbors is None else n_neighbors)

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from . import loss
 
@@ -41,6 +42,9 @@ def _encode(value: Any) -> Any:
         case np.ndarray() if value.dtype.kind in "biufUO":
             items = _encode(value.ravel().tolist())
             return {"type": "array", "dtype": value.dtype.str, "shape": value.shape, "value": items}
+        case sparse.csr_array() | sparse.csr_matrix():
+            parts = _encode((value.data, value.indices, value.indptr))
+            return {"type": type(value).__name__, "shape": value.shape, "value": parts}
         case loss.Loss() if type(value).__name__ in loss.__all__:
             return {
                 "type": "loss",
@@ -48,7 +52,7 @@ def _encode(value: Any) -> Any:
                 "value": [*value.parameters.values()],
             }
         # Only another fit would need these. A model keeps its link, so it predicts without them.
-        case np.random.RandomState():
+        case np.random.RandomState() | np.random.Generator():
             return None
         case _ if hasattr(value, "__punchcut_loss__"):
             return repr(value)
@@ -67,6 +71,10 @@ def _decode(item: dict[str, Any]) -> Any:
             return dict(item["value"])
         case "array":
             return np.array(item["value"], dtype=item["dtype"]).reshape(item["shape"])
+        case "csr_array" | "csr_matrix" as kind:
+            matrix = getattr(sparse, kind)(item["value"], tuple(item["shape"]))
+            matrix.check_format()
+            return matrix
         case "loss":
             return {name: getattr(loss, name) for name in loss.__all__}[item["name"]](
                 *item["value"]

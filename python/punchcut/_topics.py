@@ -6,12 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, check_non_negative
+from sklearn.utils.validation import check_non_negative
 
 from . import _native
-from ._estimator import Estimator
-from ._sampling import check_integer
+from ._estimator import Estimator, check_count
 
 
 def _ids(name: str, values: ArrayLike, count: int, dtype: type) -> NDArray[Any]:
@@ -31,7 +31,7 @@ class TokenLists:
     """Documents as lists of word ids below `n_words`. A bare list of numbers is read as counts."""
 
     def __init__(self, documents: Iterable[ArrayLike], n_words: int) -> None:
-        self.n_words = check_integer("n_words", n_words, 1)
+        self.n_words = check_count("n_words", n_words, 1, 2**31 - 1)
         self.documents = [
             _ids(f"documents[{index}]", document, self.n_words, np.uint32)
             for index, document in enumerate(documents)
@@ -56,7 +56,7 @@ def _table(name: str, doc: str) -> Any:
     """A read-only copy of the native table `name`, so that a write to it fails aloud."""
 
     def read(self: "GibbsLDA") -> Any:
-        table = self._fitted().table(name)
+        table = _native.describe_lda(self._fitted(), name)
         table.flags.writeable = False
         return table
 
@@ -73,7 +73,7 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     sampler's weights. After `fit`, even with `n_iter=0`, the chain can be stepped and steered.
     """
 
-    _model_type = _native.TopicModel
+    _kind = "GibbsLda"
     _sparse_formats = ("csr", "csc")
 
     def __init__(
@@ -114,9 +114,9 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         tags.input_tags.positive_only = True
         return tags
 
-    def _fitted(self) -> _native.TopicModel:
-        check_is_fitted(self)
-        model: _native.TopicModel = self._model
+    def _fitted(self) -> _native.Model:
+        self._check_fitted()
+        model: _native.Model = self._model
         return model
 
     @property
@@ -131,10 +131,10 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             raise ValueError(f"`dtype` is {self.dtype!r}, but expected 'float32' or 'float64'")
         blocks = self.n_blocks
         return {
-            "n_components": check_integer("n_components", self.n_components, 1, 65_535),
+            "n_components": check_count("n_components", self.n_components, 1, 65_535),
             "alpha": self.alpha,
             "beta": self.beta,
-            "n_blocks": None if blocks is None else check_integer("n_blocks", blocks, 1, 256),
+            "n_blocks": None if blocks is None else check_count("n_blocks", blocks, 1, 256),
             "is_double": self.dtype == "float64",
             "seed": self._seed(),
         }
@@ -144,7 +144,7 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             for name in ("_model", "vocabulary_", "feature_names_in_"):
                 self.__dict__.pop(name, None)
         else:
-            check_is_fitted(self)
+            self._check_fitted()
         if _is_text(X):
             if reset:
                 words = sorted({word for document in X for word in document})
@@ -159,7 +159,8 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             return X._corpus()
         X = self._check_samples(X, reset=reset)
         _native.assert_all_finite(X)
-        check_non_negative(X, "GibbsLDA")
+        if (X.data if sparse.issparse(X) else X).min(initial=0) < 0:
+            check_non_negative(X, "GibbsLDA")
         return _native.Corpus.from_counts(X)
 
     def _word_ids(self) -> dict[str, int]:
@@ -169,38 +170,39 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Gives each token a random topic, and runs `n_iter` sweeps."""
-        options, sweeps = self._options(), check_integer("n_iter", self.n_iter, 0)
+        options, sweeps = self._options(), check_count("n_iter", self.n_iter, 0)
         corpus = self._corpus(X, reset=True)
-        self._model = _native.TopicModel.start(corpus, options, self._control())
-        self.n_blocks_ = self._model.n_blocks()
+        self.n_blocks_, self._model = _native.fit_lda(corpus, options, self._control())
         return self.sweep(sweeps)
 
     def sweep(self, count: int = 1) -> Self:
         """Runs `count` more sweeps. Ctrl-C keeps those that are done."""
         with self._fitting("sweep") as control:
-            self._fitted().run(check_integer("count", count, 0), control)
+            _native.sweep_lda(self._fitted(), check_count("count", count, 0), control)
         return self
 
     def set_assignments(self, assignments: ArrayLike) -> Self:
         """Gives each of `tokens_` its topic, and counts again."""
         topics = _ids("assignments", assignments, self._n_features_out, np.uint16)
-        self._model.set_assignments(topics)
+        _native.assign_lda(self._model, topics)
         return self
 
     def pin(self, word: int | str, topic: int | None) -> Self:
         """Moves every token of `word` to `topic` and keeps it there; None frees it again."""
         if topic is not None:
-            topic = check_integer("topic", topic, 0, self._n_features_out - 1)
+            topic = check_count("topic", topic, 0, self._n_features_out - 1)
         if isinstance(word, str):
             if word not in (ids := self._word_ids()):
                 raise ValueError(f"`word` is {word!r}, but expected a word of the fit")
             word = ids[word]
-        self._fitted().pin(check_integer("word", word, 0, self.n_features_in_ - 1), topic)
+        _native.pin_lda(
+            self._fitted(), check_count("word", word, 0, self.n_features_in_ - 1), topic
+        )
         return self
 
     def top_words(self, count: int = 10, words: Sequence[str] | None = None) -> list[list[Any]]:
         """Each topic's likeliest words: from `words` or the fit's strings, or else as ids."""
-        top = self._fitted().top_words(check_integer("count", count, 0))
+        top = _native.lda_top_words(self._fitted(), check_count("count", count, 0))
         if words is not None and len(words) != self.n_features_in_:
             raise ValueError(f"`words` is of length {len(words)}, not {self.n_features_in_}")
         names = list(self._word_ids() if words is None else words)
@@ -208,12 +210,12 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     def log_likelihood(self) -> float:
         """`ln p(words, assignments)` now."""
-        return self._fitted().log_likelihood(self._control())
+        return _native.lda_log_likelihood(self._fitted(), self._control())
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """The share of each topic in each document. Words that the fit never saw are left out."""
-        return self._fitted().transform(self._corpus(X, reset=False), self._control())
+        return _native.transform_lda(self._fitted(), self._corpus(X, reset=False), self._control())
 
     def perplexity(self, X: Any) -> float:
         """`exp(-mean ln p(token))` over `X`, under the shares that `transform` gives."""
-        return self._fitted().perplexity(self._corpus(X, reset=False), self._control())
+        return _native.lda_perplexity(self._fitted(), self._corpus(X, reset=False), self._control())

@@ -12,6 +12,8 @@ use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
 
 const POLL: Duration = Duration::from_millis(50);
+/// Work of fewer operations ends before anyone could press Ctrl-C.
+const BRIEF: f64 = 1e8;
 
 /// `punchcut._estimator.Control`: how one call is to run.
 #[derive(FromPyObject)]
@@ -32,12 +34,41 @@ pub(crate) fn raise(error: Error) -> PyErr {
     }
 }
 
+/// The value that the parameter `name` stands for.
+pub(crate) fn choose<T: Clone>(name: &str, given: &str, choices: &[(&str, T)]) -> PyResult<T> {
+    let names =
+        || choices.iter().map(|choice| format!("{:?}", choice.0)).collect::<Vec<_>>().join(", ");
+    let found = choices.iter().find(|choice| choice.0 == given).map(|choice| choice.1.clone());
+    Ok(found.ok_or_else(|| {
+        punchcut::Error::argument(
+            name,
+            format_args!("{given:?}"),
+            format_args!("one of {}", names()),
+        )
+    })?)
+}
+
 /// What the fit's threads and Python's tell each other.
 #[derive(Default)]
 struct Shared {
     done: AtomicUsize,
     total: AtomicUsize,
     is_stopped: AtomicBool,
+}
+
+impl Shared {
+    fn monitor(self: &Arc<Self>) -> Monitor {
+        let shared = Arc::clone(self);
+        Monitor::new(move |progress| {
+            shared.done.store(progress.done, Relaxed);
+            shared.total.store(progress.total, Relaxed);
+            if shared.is_stopped.load(Relaxed) {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        })
+    }
 }
 
 impl Control<'_> {
@@ -50,22 +81,31 @@ impl Control<'_> {
         self.report.py().detach(|| threads::with_count(count, work)).map_err(raise)
     }
 
+    /// [`Self::fit`] for work of at most about this many operations. Brief work starts no thread.
+    pub(crate) fn fit_bounded<T: Send>(
+        &self,
+        operations: f64,
+        work: impl FnOnce(Monitor) -> Result<T, Error> + Send,
+    ) -> PyResult<T> {
+        if operations > BRIEF {
+            return self.fit(work);
+        }
+        let shared = Arc::new(Shared::default());
+        let result = self.run(|| work(shared.monitor()))?;
+        self.show(&shared).map(|()| result)
+    }
+
+    fn show(&self, shared: &Shared) -> PyResult<()> {
+        self.report.call1((shared.done.load(Relaxed), shared.total.load(Relaxed))).map(drop)
+    }
+
     /// Runs a fit on another thread, since Python handles signals only on its own.
     pub(crate) fn fit<T: Send>(
         &self,
         work: impl FnOnce(Monitor) -> Result<T, Error> + Send,
     ) -> PyResult<T> {
         let (py, count, shared) = (self.report.py(), self.threads, Arc::new(Shared::default()));
-        let seen = Arc::clone(&shared);
-        let monitor = Monitor::new(move |progress| {
-            seen.done.store(progress.done, Relaxed);
-            seen.total.store(progress.total, Relaxed);
-            if seen.is_stopped.load(Relaxed) {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        });
+        let monitor = shared.monitor();
         std::thread::scope(|scope| {
             // The sender is dropped when the fit returns or panics.
             let (running, mut ended) = mpsc::channel::<()>();
@@ -77,9 +117,7 @@ impl Control<'_> {
                 let ended = &mut ended;
                 let is_running = py.detach(move || ended.recv_timeout(POLL))
                     == Err(mpsc::RecvTimeoutError::Timeout);
-                let polled = py.check_signals().and_then(|()| {
-                    self.report.call1((shared.done.load(Relaxed), shared.total.load(Relaxed)))
-                });
+                let polled = py.check_signals().and_then(|()| self.show(&shared));
                 if !is_running || polled.is_err() {
                     break polled;
                 }

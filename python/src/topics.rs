@@ -5,7 +5,7 @@ use punchcut::prelude::*;
 use punchcut::python::Array;
 use punchcut::sets::Floats;
 use punchcut_kernels::Error;
-use punchcut_kernels::model::{Rng, Saved, ensure};
+use punchcut_kernels::model::{Rng, ensure};
 use punchcut_kernels::sampling::{self, Categorical, Side};
 use punchcut_kernels::topics::{self, GibbsLda, Precision};
 use pyo3::prelude::*;
@@ -14,6 +14,7 @@ use rand::distr::Distribution;
 
 use crate::fit::{Control, raise};
 use crate::matrix::{AnyMatrix, Samples};
+use crate::saved::Model;
 
 #[fused(F in Floats, dispatch)]
 fn positions(a: &[F], v: &[F], side: Side) -> Result<Vec<i64>, Error> {
@@ -103,91 +104,102 @@ struct Options {
     seed: u64,
 }
 
-/// A topic model and its chain.
-#[pyclass(module = "punchcut._native")]
-struct TopicModel(GibbsLda);
+/// A chain before its first sweep, and its number of blocks.
+#[pyfunction]
+fn fit_lda(corpus: &Corpus, options: Options, control: Control<'_>) -> PyResult<(usize, Model)> {
+    let params = GibbsLda::params(options.n_components)
+        .alpha(options.alpha)
+        .beta(options.beta)
+        .n_blocks(options.n_blocks)
+        .precision(if options.is_double { Precision::Double } else { Precision::Single })
+        .seed(options.seed)
+        .n_iter(0);
+    control.run(|| params.fit(&corpus.0)).map(|model| (model.n_blocks(), model.into()))
+}
 
-#[pymethods]
-impl TopicModel {
-    #[new]
-    fn new(bytes: &[u8]) -> PyResult<Self> {
-        GibbsLda::from_bytes(bytes).map(Self).map_err(raise)
+#[pyfunction]
+fn sweep_lda(model: &mut Model, sweeps: usize, control: Control<'_>) -> PyResult<()> {
+    let model: &mut GibbsLda = model.get_mut()?;
+    let tokens = (model.corpus().tokens().len() + model.corpus().n_words()) as f64 + 100.0;
+    let operations = sweeps as f64 * tokens * (model.n_components() as f64 + 16.0);
+    control.fit_bounded(operations, |monitor| model.run(sweeps, &monitor))
+}
+
+#[pyfunction]
+fn pin_lda(model: &mut Model, word: u32, topic: Option<u16>) -> PyResult<()> {
+    let model: &mut GibbsLda = model.get_mut()?;
+    match topic {
+        Some(topic) => model.pin(word, topic),
+        None => model.unpin(word),
     }
+    .map_err(raise)
+}
 
-    /// A chain before its first sweep.
-    #[staticmethod]
-    fn start(corpus: &Corpus, options: Options, control: Control<'_>) -> PyResult<Self> {
-        let params = GibbsLda::params(options.n_components)
-            .alpha(options.alpha)
-            .beta(options.beta)
-            .n_blocks(options.n_blocks)
-            .precision(if options.is_double { Precision::Double } else { Precision::Single })
-            .seed(options.seed)
-            .n_iter(0);
-        control.run(|| params.fit(&corpus.0)).map(Self)
-    }
-
-    fn to_bytes(&self) -> Vec<u8> {
-        self.0.to_bytes()
-    }
-
-    fn run(&mut self, sweeps: usize, control: Control<'_>) -> PyResult<()> {
-        control.fit(|monitor| self.0.run(sweeps, &monitor))
-    }
-
-    fn pin(&mut self, word: u32, topic: Option<u16>) -> PyResult<()> {
-        match topic {
-            Some(topic) => self.0.pin(word, topic),
-            None => self.0.unpin(word),
-        }
+#[pyfunction]
+fn assign_lda(model: &mut Model, topics: &Bound<'_, PyAny>) -> PyResult<()> {
+    model
+        .get_mut::<GibbsLda>()?
+        .set_assignments(Array::new("assignments", topics)?.get()?)
         .map_err(raise)
-    }
+}
 
-    fn set_assignments(&mut self, topics: &Bound<'_, PyAny>) -> PyResult<()> {
-        self.0.set_assignments(Array::new("assignments", topics)?.get()?).map_err(raise)
-    }
+/// One of the tables.
+#[pyfunction]
+fn describe_lda(model: &Model, name: &str) -> PyResult<AnyArray<IxDyn>> {
+    let model: &GibbsLda = model.get()?;
+    Ok(match name {
+        "components" => model.components().into_dyn().into(),
+        "doc_topic" => model.doc_topic().into_dyn().into(),
+        "topic_word_counts" => model.topic_word_counts().into_dyn().into(),
+        "doc_topic_counts" => model.doc_topic_counts().into_dyn().into(),
+        "topic_counts" => Array1::from(model.topic_counts().to_vec()).into_dyn().into(),
+        "assignments" => Array1::from(model.assignments()).into_dyn().into(),
+        "tokens" => Array1::from(model.corpus().tokens().to_vec()).into_dyn().into(),
+        "lengths" => Array1::from(model.corpus().lengths().to_vec()).into_dyn().into(),
+        "log_likelihoods" => Array1::from(model.log_likelihoods().to_vec()).into_dyn().into(),
+        _ => return Err(raise(Error::argument("name", name, "the name of a table"))),
+    })
+}
 
-    fn table(&self, name: &str) -> PyResult<AnyArray<IxDyn>> {
-        let model = &self.0;
-        Ok(match name {
-            "components" => model.components().into_dyn().into(),
-            "doc_topic" => model.doc_topic().into_dyn().into(),
-            "topic_word_counts" => model.topic_word_counts().into_dyn().into(),
-            "doc_topic_counts" => model.doc_topic_counts().into_dyn().into(),
-            "topic_counts" => Array1::from(model.topic_counts().to_vec()).into_dyn().into(),
-            "assignments" => Array1::from(model.assignments()).into_dyn().into(),
-            "tokens" => Array1::from(model.corpus().tokens().to_vec()).into_dyn().into(),
-            "lengths" => Array1::from(model.corpus().lengths().to_vec()).into_dyn().into(),
-            "log_likelihoods" => Array1::from(model.log_likelihoods().to_vec()).into_dyn().into(),
-            _ => return Err(raise(Error::argument("name", name, "the name of a table"))),
-        })
-    }
+#[pyfunction]
+fn lda_top_words(model: &Model, count: usize) -> PyResult<Vec<Vec<u32>>> {
+    Ok(model.get::<GibbsLda>()?.top_words(count))
+}
 
-    fn n_blocks(&self) -> usize {
-        self.0.n_blocks()
-    }
+#[pyfunction]
+fn lda_log_likelihood(model: &Model, control: Control<'_>) -> PyResult<f64> {
+    let model: &GibbsLda = model.get()?;
+    control.run(|| Ok(model.log_likelihood()))
+}
 
-    fn log_likelihood(&self, control: Control<'_>) -> PyResult<f64> {
-        control.run(|| Ok(self.0.log_likelihood()))
-    }
+#[pyfunction]
+fn lda_perplexity(model: &Model, corpus: &Corpus, control: Control<'_>) -> PyResult<f64> {
+    let model: &GibbsLda = model.get()?;
+    control.run(|| model.perplexity(&corpus.0))
+}
 
-    fn top_words(&self, count: usize) -> Vec<Vec<u32>> {
-        self.0.top_words(count)
-    }
-
-    fn transform(&self, corpus: &Corpus, control: Control<'_>) -> PyResult<AnyArray<IxDyn>> {
-        control.run(|| Ok(self.0.transform(&corpus.0)?.into_dyn().into()))
-    }
-
-    fn perplexity(&self, corpus: &Corpus, control: Control<'_>) -> PyResult<f64> {
-        control.run(|| self.0.perplexity(&corpus.0))
-    }
+#[pyfunction]
+fn transform_lda(
+    model: &Model,
+    corpus: &Corpus,
+    control: Control<'_>,
+) -> PyResult<AnyArray<IxDyn>> {
+    let model: &GibbsLda = model.get()?;
+    control.run(|| Ok(model.transform(&corpus.0)?.into_dyn().into()))
 }
 
 pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(searchsorted, module)?)?;
     module.add_function(wrap_pyfunction!(draw_one, module)?)?;
     module.add_function(wrap_pyfunction!(draw_many, module)?)?;
-    module.add_class::<Corpus>()?;
-    module.add_class::<TopicModel>()
+    module.add_function(wrap_pyfunction!(fit_lda, module)?)?;
+    module.add_function(wrap_pyfunction!(sweep_lda, module)?)?;
+    module.add_function(wrap_pyfunction!(pin_lda, module)?)?;
+    module.add_function(wrap_pyfunction!(assign_lda, module)?)?;
+    module.add_function(wrap_pyfunction!(describe_lda, module)?)?;
+    module.add_function(wrap_pyfunction!(lda_top_words, module)?)?;
+    module.add_function(wrap_pyfunction!(lda_log_likelihood, module)?)?;
+    module.add_function(wrap_pyfunction!(lda_perplexity, module)?)?;
+    module.add_function(wrap_pyfunction!(transform_lda, module)?)?;
+    module.add_class::<Corpus>()
 }

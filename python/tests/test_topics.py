@@ -1,7 +1,6 @@
 """Samplers beside NumPy's, and topic models beside the lda package's."""
 
 import _thread
-import pickle
 import subprocess
 import sys
 import threading
@@ -13,10 +12,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from sklearn.utils.estimator_checks import check_estimator
 
 import punchcut
 from punchcut import GibbsLDA, TokenLists
+
+from checks import assert_passes_checks, stored_copies
 
 COUNTS = np.array([[2, 0, 1], [0, 0, 0], [0, 1, 2]])
 TEXTS = [["ant", "ant", "cow"], [], ["bee", "cow", "cow"]]
@@ -36,8 +36,7 @@ class Rounding(GibbsLDA):
 
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learns_checks_pass():
-    results = check_estimator(Rounding(3, n_iter=5), on_fail=None)
-    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+    assert_passes_checks(Rounding(3, n_iter=5))
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -67,8 +66,7 @@ def test_every_form_of_input_gives_one_model():
 def test_a_steered_chain_resumes_to_the_same_bits(tmp_path):
     model = fit(TEXTS, n_iter=0, dtype="float64").set_assignments([0, 0, 1, 2, 1, 1])
     assert_array_equal(model.doc_topic_counts_, [[2, 1, 0], [0, 0, 0], [0, 2, 1]])
-    model.pin("cow", 2).sweep(3).save(tmp_path / "model")
-    copies = GibbsLDA.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))
+    copies = stored_copies(model.pin("cow", 2).sweep(3), tmp_path)
     model.sweep(20)
     assert_array_equal(model.topic_word_counts_[:, 2], [0, 0, 3])
     for copy in copies:

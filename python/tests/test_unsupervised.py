@@ -1,17 +1,20 @@
 """Neighbours, clustering, isotonic regression and target encoding, beside scikit-learn's."""
 
-import pickle
+import _thread
+import threading
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn import cluster, datasets, isotonic, neighbors, preprocessing
 from sklearn.metrics import adjusted_rand_score
 from sklearn.model_selection import KFold, StratifiedKFold
-from sklearn.utils.estimator_checks import check_estimator
 
 import punchcut
+
+from checks import assert_passes_checks, stored_copies
 
 RNG = np.random.default_rng(0)
 METRICS = ["euclidean", "manhattan", "cosine"]
@@ -193,16 +196,36 @@ ESTIMATORS = [
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_scikit_learns_checks_pass(estimator):
-    expected = {}
-    if hasattr(estimator, "n_init"):
-        expected = {"check_sample_weight_equivalence_on_dense_data": "the seeds are drawn by row"}
-    results = check_estimator(estimator, expected_failed_checks=expected, on_fail=None)
-    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+    assert_passes_checks(estimator, hasattr(estimator, "n_init") and "the seeds are drawn by row")
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_saving_keeps_the_whole_estimator(estimator, tmp_path):
     X = blobs(50, 1).round()
-    estimator.fit(X, X[:, 0] + 0.5).save(tmp_path / "model")
-    for copy in (type(estimator).load(tmp_path / "model"), pickle.loads(pickle.dumps(estimator))):
-        np.testing.assert_equal(copy.__getstate__(), estimator.__getstate__())
+    stored_copies(estimator.fit(X, X[:, 0] + 0.5), tmp_path)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_sparse_rows(metric, tmp_path):
+    X = sparse.random_array((400, 60), density=0.2, format="csr", rng=np.random.default_rng(0))
+    ours, theirs = (m.NearestNeighbors(metric=metric).fit(X) for m in (punchcut, neighbors))
+    assert_allclose(ours.kneighbors(X[:50] * 2), theirs.kneighbors(X[:50] * 2), atol=1e-7)
+    eps = 0.99 * np.median(ours.kneighbors()[0])
+    ours, theirs = (m.DBSCAN(eps, metric=metric).fit(X) for m in (punchcut, cluster))
+    assert_array_equal(ours.labels_, theirs.labels_)
+    ours.save(tmp_path / "model")
+    assert (punchcut.DBSCAN.load(tmp_path / "model").components_ != theirs.components_).nnz == 0
+
+
+def test_sparse_kmeans():
+    X = sparse.csr_array(datasets.load_digits().data)
+    ours, theirs = (m.KMeans(9, init=X[:9].toarray() + 0.01).fit(X) for m in (punchcut, cluster))
+    assert_allclose(ours.transform(X), theirs.transform(X))
+    assert punchcut.KMeans(9, random_state=0).fit(X).inertia_ < 1.05 * theirs.inertia_
+
+
+def test_ctrl_c_stops_a_query():
+    model = punchcut.NearestNeighbors().fit(RNG.random((1_000_000, 16), np.float32))
+    threading.Timer(0.2, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        model.kneighbors()

@@ -8,14 +8,14 @@ use punchcut_kernels::Error;
 use punchcut_kernels::cluster::*;
 use punchcut_kernels::model::Monitor;
 
-use crate::{METRICS, distance, lattice, moves};
+use crate::{METRICS, distance, lattice, moves, sparse};
 
 #[test]
 fn kmeans_gives_each_row_its_nearest_centre_wherever_the_data_lies() {
     let mut x = lattice(0, (500, 17), 1000);
     x.slice_mut(s![..100, ..]).mapv_inplace(|value| value + 1e7);
     let expected = KMeans::params(9).tol(0.0).fit(x.view(), None).unwrap();
-    for (row, &label) in x.outer_iter().zip(&expected.training().labels) {
+    for (row, &label) in x.outer_iter().zip(expected.labels()) {
         let to = |center| distance(METRICS[0], row, center);
         assert!(
             expected.centers().outer_iter().all(|center| to(center)
@@ -26,16 +26,45 @@ fn kmeans_gives_each_row_its_nearest_centre_wherever_the_data_lies() {
     for (scale, shift) in moves() {
         let moved = &x * scale + shift;
         let model = KMeans::params(9).tol(0.0).fit(moved.view(), None).unwrap();
-        assert_eq!(model.training().labels, expected.training().labels);
-        assert_eq!(model.predict(moved.view(), None).unwrap().labels, expected.training().labels);
+        assert_eq!(model.labels(), expected.labels());
+        assert_eq!(model.predict(&moved).unwrap(), expected.labels());
         assert_eq!(
-            BisectingKMeans::params(KMeans::params(9))
-                .fit(moved.view(), None)
-                .unwrap()
-                .training()
-                .labels,
-            bisected.training().labels
+            BisectingKMeans::params(KMeans::params(9)).fit(moved.view(), None).unwrap().labels(),
+            bisected.labels()
         );
+    }
+}
+
+#[test]
+fn each_centre_is_the_mean_of_its_rows_after_an_outlier_has_left() {
+    let mut x = lattice(6, (400, 3), 1000) / 7.0;
+    (x[[0, 0]], x[[1, 0]]) = (1e18, 3e18);
+    let start = Init::Centers(array![[0.0, 0.0, 0.0], [150.0, 150.0, 150.0], [2.1e18, 0.0, 0.0]]);
+    let model = KMeans::params(3).init(start).tol(0.0).fit(&x, None).unwrap();
+    for (cluster, center) in (0..).zip(model.centers().outer_iter()) {
+        let rows: Vec<usize> = (0..400).filter(|&row| model.labels()[row] == cluster).collect();
+        let mean = x.select(Axis(0), &rows).mean_axis(Axis(0)).unwrap();
+        assert!((&mean - &center).abs().sum() <= 1e-12 * mean.sum(), "{mean} {center}");
+    }
+    assert!((model.inertia() / model.score(&x, None).unwrap() + 1.0).abs() < 1e-12);
+}
+
+#[test]
+fn sparse_rows_are_clustered_as_dense_ones_are() {
+    for shift in [0.0, 1e9] {
+        let mut x = (lattice(7, (300, 20), 4000) - 3000.0).mapv(|value| value.max(0.0));
+        x.column_mut(3).mapv_inplace(|value| value + shift);
+        let (stored, params) = (sparse(&x), KMeans::params(11).init(Init::Random));
+        let (model, expected) = (params.fit(&stored, None).unwrap(), params.fit(&x, None).unwrap());
+        assert_eq!(model.labels(), expected.labels());
+        assert_eq!(expected.predict(&stored.to_csc()).unwrap(), expected.labels());
+        let gaps = expected.transform(&stored).unwrap() - expected.transform(&x).unwrap();
+        assert!(gaps.abs().sum() < 1e-6);
+        let params = BisectingKMeans::params(params);
+        let model = params.fit(&stored, None).unwrap();
+        assert_eq!(model.labels(), params.fit(&x, None).unwrap().labels());
+        assert_eq!(model.predict(&stored).unwrap(), model.labels());
+        assert!((model.inertia() / model.score(&x, None).unwrap() + 1.0).abs() < 1e-9);
     }
 }
 
@@ -76,7 +105,7 @@ fn a_weight_repeats_its_row() {
 #[test]
 fn degenerate_input_is_clustered_or_refused() {
     let same = Array2::<f64>::ones((6, 2));
-    assert_eq!(KMeans::params(3).fit(same.view(), None).unwrap().training().inertia, 0.0);
+    assert_eq!(KMeans::params(3).fit(same.view(), None).unwrap().inertia(), 0.0);
     assert_eq!(
         BisectingKMeans::params(KMeans::params(6))
             .fit(same.view(), None)
@@ -123,7 +152,7 @@ fn dbscan_tells_rows_apart_far_from_the_origin() {
 
 #[test]
 fn dbscan_is_a_flood_from_each_core_row_in_turn() {
-    for (features, side, eps) in [(2, 60, 2.0), (1, 12, 0.5), (18, 2, 1.8)] {
+    for (features, side, eps) in [(2, 60, 2.0), (2, 30, 1.5), (1, 12, 0.5), (18, 2, 1.8)] {
         let x = lattice(4, (900, features), side);
         let near: Vec<Vec<usize>> = x
             .outer_iter()
@@ -140,7 +169,8 @@ fn dbscan_is_a_flood_from_each_core_row_in_turn() {
             }
             count += i64::from(is_new);
         }
-        assert!(count > 1);
+        assert!(count > 1 || side == 30);
+        assert_eq!(Dbscan::params(eps).fit(&sparse(&x), None).unwrap().labels(), expected);
         for (scale, shift) in moves() {
             assert_eq!(
                 Dbscan::params(eps * scale)
@@ -155,8 +185,13 @@ fn dbscan_is_a_flood_from_each_core_row_in_turn() {
 
 #[test]
 fn each_merge_joins_the_two_nearest_clusters() {
+    // Ward's linkage keeps centroids for the narrower rows, and all pairs for the wider.
+    [2, 3].into_iter().for_each(check_merges);
+}
+
+fn check_merges(features: usize) {
     let (x, all_pairs) = (
-        lattice(5, (70, 3), 12) + 1.0,
+        lattice(5, (70, features), 12) + 1.0,
         (0..70).flat_map(|a| (0..a).map(move |b| [a, b])).collect::<Vec<_>>(),
     );
     let others = [Linkage::Average, Linkage::Complete, Linkage::Single]

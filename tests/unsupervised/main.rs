@@ -1,9 +1,11 @@
 //! Neighbours, clustering, isotonic regression and target encoding, against plain and slow versions.
 
 mod cluster;
+#[path = "../common/saved.rs"]
+mod common;
 mod neighbors;
+mod saved;
 mod sequences;
-mod stored;
 
 use ndarray::{Array2, ArrayView1};
 use punchcut_kernels::neighbors::{Cosine, Euclidean, Manhattan, Metric};
@@ -16,6 +18,10 @@ const METRICS: [Metric; 3] =
 fn lattice(seed: u64, shape: (usize, usize), side: i32) -> Array2<f64> {
     let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(seed);
     Array2::from_shape_simple_fn(shape, || rng.random_range(0..side).into())
+}
+
+fn sparse(x: &Array2<f64>) -> sprs::CsMat<f64> {
+    sprs::CsMat::csr_from_dense(x.view(), 0.0)
 }
 
 fn distance(metric: Metric, a: ArrayView1<'_, f64>, b: ArrayView1<'_, f64>) -> f64 {

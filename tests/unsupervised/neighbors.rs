@@ -3,7 +3,7 @@
 use ndarray::{Array2, array, s};
 use punchcut_kernels::neighbors::{Algorithm, Cosine, NearestNeighbors};
 
-use crate::{METRICS, distance, lattice, moves};
+use crate::{METRICS, distance, lattice, moves, sparse};
 
 #[test]
 fn every_search_is_exact_wherever_the_data_lies() {
@@ -19,19 +19,20 @@ fn every_search_is_exact_wherever_the_data_lies() {
         for (metric, (scale, shift)) in
             METRICS[..2].iter().flat_map(|&metric| moves().map(|moved| (metric, moved)))
         {
-            for algorithm in
-                [Algorithm::Brute, if features < 16 { Algorithm::KdTree } else { Algorithm::Auto }]
-            {
-                let model = NearestNeighbors::params()
-                    .metric(metric)
-                    .algorithm(algorithm)
-                    .fit((&x * scale + shift).view())
-                    .unwrap();
-                let moved = &queries * scale + shift;
-                let (nearest, within) = (
-                    model.kneighbors(Some(moved.view()), k).unwrap(),
-                    model.radius_neighbors(Some(moved.view()), radius * scale).unwrap(),
-                );
+            let (points, moved) = (&x * scale + shift, &queries * scale + shift);
+            let (stored, params) = (sparse(&points), NearestNeighbors::params().metric(metric));
+            let tree = if features < 16 { Algorithm::KdTree } else { Algorithm::Auto };
+            let models = [
+                params.algorithm(Algorithm::Brute).fit(&points),
+                params.algorithm(tree).fit(&points),
+                params.fit(&stored),
+            ];
+            for (algorithm, model) in models.into_iter().map(Result::unwrap).enumerate() {
+                let stored = sparse(&moved);
+                let query = if seed % 2 == 0 { model.query(&moved) } else { model.query(&stored) };
+                let query = query.unwrap();
+                let (nearest, within) =
+                    (query.kneighbors(k).unwrap(), query.radius_neighbors(radius * scale).unwrap());
                 for (index, query) in queries.outer_iter().enumerate() {
                     let mut all: Vec<(f64, usize)> = x
                         .outer_iter()
@@ -60,24 +61,20 @@ fn every_search_is_exact_wherever_the_data_lies() {
 #[test]
 fn the_cosine_ignores_length_and_resolves_small_angles() {
     let x = array![[1.0, 3e-9], [1e200, 1e191], [0.0, 0.0], [1e-200, 2e-209], [-1.0, 0.0]];
-    let found = NearestNeighbors::params()
-        .metric(Cosine)
-        .fit(x.view())
-        .unwrap()
-        .kneighbors(Some(array![[2.0_f32, 0.0]].view()), 5)
-        .unwrap();
-    assert_eq!((found.indices, &found.distances[3..]), (vec![1, 3, 0, 2, 4], &[1.0, 2.0][..]));
+    let params = NearestNeighbors::params().metric(Cosine);
+    for model in [params.fit(&x).unwrap(), params.fit(&sparse(&x)).unwrap()] {
+        let found = model.query(&array![[2.0_f32, 0.0]]).unwrap().kneighbors(5).unwrap();
+        assert_eq!((found.indices, &found.distances[3..]), (vec![1, 3, 0, 2, 4], &[1.0, 2.0][..]));
+    }
 }
 
 #[test]
 fn a_point_is_not_its_own_neighbour_but_its_twin_is() {
     let model = NearestNeighbors::params().fit(array![[1.0], [1.0], [1.0], [5.0]].view()).unwrap();
-    assert_eq!(model.kneighbors::<f64>(None, 1).unwrap().indices, [1, 0, 0, 0]);
-    assert!(model.kneighbors::<f64>(None, 4).is_err());
-    assert!(model.kneighbors(Some(array![[1.0, 2.0]].view()), 1).is_err());
-    assert_eq!(
-        model.kneighbors(Some(Array2::<f64>::zeros((0, 1)).view()), 1).unwrap().offsets,
-        [0]
-    );
+    assert_eq!(model.query_fitted().kneighbors(1).unwrap().indices, [1, 0, 0, 0]);
+    assert!(model.query_fitted().kneighbors(4).is_err());
+    assert!(model.query(&array![[1.0, 2.0]]).is_err());
+    let none = Array2::<f64>::zeros((0, 1));
+    assert_eq!(model.query(&none).unwrap().kneighbors(1).unwrap().offsets, [0]);
     assert!(NearestNeighbors::params().fit(Array2::<f64>::zeros((0, 1)).view()).is_err());
 }

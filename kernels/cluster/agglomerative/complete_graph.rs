@@ -18,7 +18,10 @@ pub(super) fn merges<M: Measure>(
 ) -> Result<Vec<Merge>, Error> {
     match linkage {
         Linkage::Single => spanning_tree::<M>(rows, monitor),
-        Linkage::Ward => nearest_first(Centroids::new(rows), rows.len(), monitor),
+        // Where the pairs take little more memory than the rows, each is measured only once.
+        Linkage::Ward if rows.len() > 32 * rows.width => {
+            nearest_first(Centroids::new(rows), rows.len(), monitor)
+        }
         _ => nearest_first(Pairs::new::<M>(rows, linkage, monitor)?, rows.len(), monitor),
     }
 }

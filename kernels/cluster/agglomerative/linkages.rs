@@ -130,7 +130,7 @@ impl Clusters for Centroids {
     }
 }
 
-/// Average and complete linkage need the distance of every pair.
+/// Average and complete linkage need the distance of every pair. For Ward's it holds their gaps.
 pub(super) struct Pairs {
     linkage: Linkage,
     /// For each cluster, its distances to all later places; infinite where none is left.
@@ -165,8 +165,10 @@ impl Pairs {
                 let mut skipped = (row + 1) % BLOCK;
                 dispatch!(simd => for block in (row + 1) / BLOCK..count.div_ceil(BLOCK) {
                     let mut keys = blocks.keys::<_, M>(simd, block, rows.row(row), 1.0);
-                    for key in &mut keys {
-                        *key = M::distance_of(*key, 1.0);
+                    if linkage != Linkage::Ward {
+                        for key in &mut keys {
+                            *key = M::distance_of(*key, 1.0);
+                        }
                     }
                     let keys = &keys[std::mem::take(&mut skipped)..];
                     let part = span.split_off_mut(..keys.len().min(span.len())).unwrap_or_default();
@@ -204,6 +206,7 @@ impl Clusters for Pairs {
         self.alive.retain(|&cluster| cluster != second);
         let (sizes, count) = ([self.sizes[first], self.sizes[second]], self.sizes.len());
         let distances: &mut [f64] = bytemuck::cast_slice_mut(&mut self.memory);
+        let gap = distances[at(count, first, second)];
         for (position, &other) in self.alive.iter().enumerate() {
             // For earlier clusters each distance lies on a page of its own.
             if let Some(&ahead) = self.alive.get(position + AHEAD).filter(|&&ahead| ahead < second)
@@ -219,13 +222,20 @@ impl Clusters for Pairs {
             let to_second = std::mem::replace(&mut distances[dropped], f64::INFINITY);
             if other != first {
                 let kept = at(count, other.min(first), other.max(first));
-                distances[kept] = self.linkage.combine([distances[kept], to_second], sizes);
+                distances[kept] = if self.linkage == Linkage::Ward {
+                    // The formula of Lance and Williams.
+                    let size = self.sizes[other];
+                    let sum = (sizes[0] + size) * distances[kept] + (sizes[1] + size) * to_second;
+                    (sum - size * gap) / (sizes[0] + sizes[1] + size)
+                } else {
+                    self.linkage.combine([distances[kept], to_second], sizes)
+                };
             }
         }
         self.sizes[first] += sizes[1];
     }
 
     fn distance_of(&self, gap: f64) -> f64 {
-        gap
+        if self.linkage == Linkage::Ward { gap.sqrt() } else { gap }
     }
 }

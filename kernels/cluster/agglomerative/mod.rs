@@ -8,14 +8,13 @@ use std::collections::BinaryHeap;
 
 use ndarray::ArrayView2;
 use punchcut::prelude::*;
-use punchcut::simd::Float;
-use punchcut::threads;
 use serde::{Deserialize, Serialize};
 
 use super::disjoint_sets::DisjointSets;
 use crate::Error;
-use crate::model::{Monitor, Saved, ensure};
+use crate::model::{Monitor, Real, Saved, ensure};
 use crate::neighbors::metric::Measure;
+use crate::neighbors::points::Points;
 use crate::neighbors::rows::Rows;
 use crate::neighbors::{Euclidean, Metric};
 
@@ -90,8 +89,8 @@ impl AgglomerativeClusteringParams {
     ///
     /// # Errors
     /// If a parameter or an input is refused, or the distances of all pairs are needed and do not fit in memory.
-    pub fn fit<F: Float>(&self, x: ArrayView2<'_, F>) -> Result<AgglomerativeClustering, Error> {
-        let rows = Rows::for_fit(x)?;
+    pub fn fit<F: Real>(&self, x: ArrayView2<'_, F>) -> Result<AgglomerativeClustering, Error> {
+        let rows = Points::for_fit(x.into())?;
         ensure(
             self.linkage != Linkage::Ward || self.metric == Euclidean.into(),
             "metric",
@@ -110,31 +109,27 @@ impl AgglomerativeClusteringParams {
                 format_args!("rows below {}", rows.len()),
             ));
         }
-        threads::install(|| build(self.metric, self, &rows))
+        build(self.metric, self, &rows)
     }
 }
 
 #[fused(M in Metric, dispatch)]
-fn build<F: Float>(
+fn build(
     _metric: M,
     params: &AgglomerativeClusteringParams,
-    rows: &Rows<'_, F>,
+    points: &Points<'_>,
 ) -> Result<AgglomerativeClustering, Error> {
-    let frame = M::frame(rows);
-    if let Some(row) =
-        rows.iter().position(|row| M::IS_ANGULAR && row.iter().all(|&value| value == F::default()))
-    {
-        return Err(Error::argument(
-            format_args!("x[{row}]"),
-            "all zeros",
-            "a direction, for the cosine",
-        ));
+    let (frame, mut values) = (points.frame::<M>(), Vec::with_capacity(points.stored()));
+    for row in 0..points.len() {
+        let point = points.dense(row);
+        if M::IS_ANGULAR && point.iter().all(|&value| value == 0.0) {
+            let name = format_args!("x[{row}]");
+            return Err(Error::argument(name, "all zeros", "a direction, for the cosine"));
+        }
+        // Moved to the origin, centroids keep their digits.
+        values.extend(M::placed(&point, &frame));
     }
-    // Moved to the origin, centroids keep their digits.
-    let placed = Rows {
-        values: rows.iter().flat_map(|row| M::placed(row, &frame)).collect(),
-        width: rows.width,
-    };
+    let placed = Rows { values: values.into(), width: points.width() };
     let (merges, components) = match &params.connectivity {
         Some(edges) => sparse_graph::merges::<M>(placed, edges, params.linkage, &params.monitor)?,
         None => (complete_graph::merges::<M>(&placed, params.linkage, &params.monitor)?, 1),

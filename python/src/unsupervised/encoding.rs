@@ -7,8 +7,8 @@ use punchcut_kernels::encoding::{self, Target, TargetEncoder};
 use pyo3::prelude::*;
 
 use super::Object;
-use super::fitted::FittedTargetEncoder;
 use crate::fit::{Control, raise};
+use crate::saved::Model;
 
 /// For each column of numbers, its distinct values and each row's index among them.
 #[pyfunction]
@@ -50,7 +50,7 @@ fn fit_target_encoder(
     classes: Option<usize>,
     smooth: Option<f64>,
     control: Control<'_>,
-) -> PyResult<(FittedTargetEncoder, Option<AnyArray<Ix2>>)> {
+) -> PyResult<(Model, Option<AnyArray<Ix2>>)> {
     let params = TargetEncoder::params(categories)
         .target(classes.map_or(Target::Continuous, Target::Classes));
     let params = smooth.into_iter().fold(params, encoding::TargetEncoderParams::smooth);
@@ -67,30 +67,34 @@ fn fit_target_encoder(
             .map(|(encoder, encoded)| (encoder, Some(encoded.into()))),
         None => Ok((params.fit(codes, y)?, None)),
     })?;
-    Ok((FittedTargetEncoder(encoder), encoded))
+    Ok((encoder.into(), encoded))
 }
 
 #[pyfunction]
-fn target_encodings(model: &FittedTargetEncoder) -> Vec<AnyVec> {
-    model.0.encodings().iter().map(|column| column.clone().into()).collect()
+fn describe_target_encoder(model: &Model) -> PyResult<Vec<AnyVec>> {
+    Ok(model
+        .get::<TargetEncoder>()?
+        .encodings()
+        .iter()
+        .map(|column| column.clone().into())
+        .collect())
 }
 
 #[pyfunction]
-fn encode_targets(
-    model: &FittedTargetEncoder,
+fn transform_target_encoder(
+    model: &Model,
     codes: &Object<'_>,
     control: Control<'_>,
 ) -> PyResult<AnyArray<Ix2>> {
-    let codes = Array::new("X", codes)?;
+    let (model, codes) = (model.get::<TargetEncoder>()?, Array::new("X", codes)?);
     let codes: AnyView<'_, Ix2> = codes.get()?;
-    Ok(control.run(|| model.0.transform(codes))?.into())
+    Ok(control.run(|| model.transform(codes))?.into())
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<FittedTargetEncoder>()?;
     module.add_function(wrap_pyfunction!(factorize, module)?)?;
     module.add_function(wrap_pyfunction!(deal_folds, module)?)?;
     module.add_function(wrap_pyfunction!(fit_target_encoder, module)?)?;
-    module.add_function(wrap_pyfunction!(target_encodings, module)?)?;
-    module.add_function(wrap_pyfunction!(encode_targets, module)?)
+    module.add_function(wrap_pyfunction!(describe_target_encoder, module)?)?;
+    module.add_function(wrap_pyfunction!(transform_target_encoder, module)?)
 }

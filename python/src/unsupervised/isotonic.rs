@@ -7,9 +7,9 @@ use punchcut_kernels::Error;
 use punchcut_kernels::isotonic::{IsotonicRegression, IsotonicRegressionParams, OutOfBounds};
 use pyo3::prelude::*;
 
-use super::fitted::FittedIsotonicRegression;
-use super::{Object, choose, slice, weights};
-use crate::fit::Control;
+use super::{Object, slice, weights};
+use crate::fit::{Control, choose};
+use crate::saved::Model;
 
 #[fused(F in Floats)]
 mod stamped {
@@ -45,7 +45,7 @@ fn params((increasing, y_min, y_max): Limits) -> IsotonicRegressionParams {
 }
 
 #[pyfunction]
-fn fit_monotonic_sequence(
+fn fit_isotonic_sequence(
     y: &Object<'_>,
     sample_weight: Option<&Object<'_>>,
     limits: Limits,
@@ -63,22 +63,22 @@ fn fit_isotonic(
     sample_weight: Option<&Object<'_>>,
     limits: Limits,
     control: Control<'_>,
-) -> PyResult<FittedIsotonicRegression> {
+) -> PyResult<Model> {
     let wide = |name, values| Array::new(name, values)?.cast(DType::F64)?.contiguous();
     let (x, y, weights) = (wide("X", x)?, wide("y", y)?, weights(sample_weight)?);
     let (x, y, weights): (&[f64], _, _) = (x.get()?, y.get()?, slice(weights.as_ref())?);
-    control.run(|| params(limits).fit(x, y, weights)).map(FittedIsotonicRegression)
+    control.run(|| params(limits).fit(x, y, weights)).map(Model::from)
 }
 
 #[pyfunction]
-fn isotonic_thresholds(model: &FittedIsotonicRegression) -> (AnyVec, AnyVec) {
-    let (x, y) = model.0.thresholds();
-    (x.to_vec().into(), y.to_vec().into())
+fn describe_isotonic(model: &Model) -> PyResult<(AnyVec, AnyVec)> {
+    let (x, y) = model.get::<IsotonicRegression>()?.thresholds();
+    Ok((x.to_vec().into(), y.to_vec().into()))
 }
 
 #[pyfunction]
 fn predict_isotonic(
-    model: &FittedIsotonicRegression,
+    model: &Model,
     x: &Object<'_>,
     out_of_bounds: &str,
     control: Control<'_>,
@@ -89,14 +89,13 @@ fn predict_isotonic(
         &[("nan", OutOfBounds::Nan), ("clip", OutOfBounds::Clip), ("raise", OutOfBounds::Raise)],
     )?;
     let x = Array::new("X", x)?.contiguous()?;
-    let x = x.get()?;
-    control.run(|| stamped::predict(&model.0, x, out_of_bounds))
+    let (model, x) = (model.get()?, x.get()?);
+    control.run(|| stamped::predict(model, x, out_of_bounds))
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<FittedIsotonicRegression>()?;
-    module.add_function(wrap_pyfunction!(fit_monotonic_sequence, module)?)?;
+    module.add_function(wrap_pyfunction!(fit_isotonic_sequence, module)?)?;
     module.add_function(wrap_pyfunction!(fit_isotonic, module)?)?;
-    module.add_function(wrap_pyfunction!(isotonic_thresholds, module)?)?;
+    module.add_function(wrap_pyfunction!(describe_isotonic, module)?)?;
     module.add_function(wrap_pyfunction!(predict_isotonic, module)?)
 }

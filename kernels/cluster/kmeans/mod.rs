@@ -1,0 +1,264 @@
+//! `KMeans`, and the parts that `BisectingKMeans` shares.
+
+mod bisecting;
+mod centers;
+mod lloyd;
+mod seeding;
+mod totals;
+
+pub use bisecting::{BisectingKMeans, BisectingKMeansParams, BisectingStrategy};
+pub use seeding::Init;
+
+use ndarray::{Array2, ArrayView2};
+use punchcut::threads;
+use rand::SeedableRng;
+use serde::{Deserialize, Serialize};
+
+use self::centers::Centers;
+use self::lloyd::{Outcome, Samples};
+use self::totals::Totals;
+use crate::Error;
+use crate::model::ranges::{at_least, check_non_negative};
+use crate::model::{Matrix, Monitor, Real, Rng, Saved, check_weights, ensure};
+use crate::neighbors::Euclidean;
+use crate::neighbors::frame::Frame;
+use crate::neighbors::points::Points;
+use crate::neighbors::rows::Rows;
+
+/// The parameters of [`KMeans`].
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct KMeansParams {
+    n_clusters: usize,
+    init: Init,
+    n_init: Option<usize>,
+    max_iter: usize,
+    tol: f64,
+    seed: u64,
+    monitor: Monitor,
+}
+
+/// Centres that Lloyd's algorithm has fitted. They are `f64` for data of either dtype.
+///
+/// ```
+/// use ndarray::array;
+/// use punchcut_kernels::cluster::KMeans;
+///
+/// let model = KMeans::params(2).fit(&array![[0.0_f32], [1.0], [10.0], [11.0]], None)?;
+/// assert_eq!(model.inertia(), 1.0);
+/// assert_eq!(model.predict(&array![[9.0]])?[0], model.labels()[3]);
+/// # Ok::<(), punchcut_kernels::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KMeans {
+    centers: Array2<f64>,
+    labels: Vec<u32>,
+    inertia: f64,
+    n_iter: usize,
+}
+
+impl KMeansParams {
+    /// The default is [`Init::KMeansPlusPlus`].
+    pub fn init(self, init: Init) -> Self {
+        Self { init, ..self }
+    }
+
+    /// The best of this many runs is kept: by default 10 from random rows, and otherwise 1.
+    pub fn n_init(self, n_init: usize) -> Self {
+        Self { n_init: Some(n_init), ..self }
+    }
+
+    /// The most steps of a run; 300 by default.
+    pub fn max_iter(self, max_iter: usize) -> Self {
+        Self { max_iter, ..self }
+    }
+
+    /// A run ends when the centres' squared moves add up to this share of the features' mean
+    /// variance; 1e-4 by default.
+    pub fn tol(self, tol: f64) -> Self {
+        Self { tol, ..self }
+    }
+
+    /// The seed of the first centres; 0 by default.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Is told of each step.
+    pub fn monitor(self, monitor: Monitor) -> Self {
+        Self { monitor, ..self }
+    }
+
+    /// Clusters the rows of `x`.
+    ///
+    /// # Errors
+    /// If a parameter or an input is refused, as more clusters than rows are.
+    pub fn fit<'a, F: Real>(
+        &self,
+        x: impl Into<Matrix<'a, F>>,
+        sample_weight: Option<&[f64]>,
+    ) -> Result<KMeans, Error> {
+        self.fit_points(&Points::for_fit(x.into())?, sample_weight)
+    }
+
+    fn fit_points(&self, points: &Points<'_>, weights: Option<&[f64]>) -> Result<KMeans, Error> {
+        self.check(points.len(), weights)?;
+        in_pool(points, || {
+            let (frame, rng) = (points.frame::<Euclidean>(), &mut Rng::seed_from_u64(self.seed));
+            let samples = Samples::new(points, weights, &frame).packed();
+            let report = |done, total| self.monitor.report(done, total);
+            let Outcome { centers, labels, totals, n_iter } =
+                self.best_run(&samples, self.n_clusters, rng, &report)?;
+            let inertia = totals.cost() / frame.scale / frame.scale;
+            Ok(KMeans { centers: centers.into_array(), labels, inertia, n_iter })
+        })
+    }
+
+    fn check(&self, rows: usize, weights: Option<&[f64]>) -> Result<(), Error> {
+        check_weights(weights, rows)?;
+        let present =
+            weights.map_or(rows, |weights| weights.iter().filter(|&&weight| weight > 0.0).count());
+        ensure(
+            (1..=present).contains(&self.n_clusters),
+            "n_clusters",
+            self.n_clusters,
+            format_args!("1 to n_samples={present}, the rows that have weight"),
+        )?;
+        at_least("n_init", self.n_init.unwrap_or(1), 1)?;
+        at_least("max_iter", self.max_iter, 1)?;
+        check_non_negative("tol", self.tol)
+    }
+
+    fn best_run(
+        &self,
+        samples: &Samples<'_>,
+        count: usize,
+        rng: &mut Rng,
+        report: &dyn Fn(usize, usize) -> Result<(), Error>,
+    ) -> Result<Outcome, Error> {
+        let runs = match self.init {
+            Init::KMeansPlusPlus => self.n_init.unwrap_or(1),
+            Init::Random => self.n_init.unwrap_or(10),
+            Init::Centers(_) => 1,
+        };
+        let tolerance = if self.tol > 0.0 { self.tol * samples.variance() } else { 0.0 };
+        let mut run = |index: usize| {
+            let report = |steps| {
+                report(
+                    index.saturating_mul(self.max_iter).saturating_add(steps),
+                    runs.saturating_mul(self.max_iter),
+                )
+            };
+            samples.run(
+                self.init.centers(samples, count, rng, &|| report(0))?,
+                self.max_iter,
+                tolerance,
+                &report,
+            )
+        };
+        let first = run(0)?;
+        (1..runs).try_fold(first, |best, index| {
+            run(index).map(|next| if next.totals.cost() < best.totals.cost() { next } else { best })
+        })
+    }
+}
+
+/// Enters the pool once for all steps, unless they are too short to use it.
+fn in_pool<T: Send>(points: &Points<'_>, fit: impl FnOnce() -> T + Send) -> T {
+    if points.stored() < 30_000 { fit() } else { threads::install(fit) }
+}
+
+impl KMeans {
+    /// The default parameters for `n_clusters` clusters.
+    pub fn params(n_clusters: usize) -> KMeansParams {
+        KMeansParams {
+            n_clusters,
+            init: Init::KMeansPlusPlus,
+            n_init: None,
+            max_iter: 300,
+            tol: 1e-4,
+            seed: 0,
+            monitor: Monitor::default(),
+        }
+    }
+
+    /// One centre a row.
+    pub fn centers(&self) -> ArrayView2<'_, f64> {
+        self.centers.view()
+    }
+
+    /// The cluster of each row of the fit.
+    pub fn labels(&self) -> &[u32] {
+        &self.labels
+    }
+
+    /// The weighted sum of the squared distances from the rows of the fit to their centres.
+    pub fn inertia(&self) -> f64 {
+        self.inertia
+    }
+
+    /// The steps of the run that was kept.
+    pub fn n_iter(&self) -> usize {
+        self.n_iter
+    }
+
+    /// The nearest centre to each row.
+    ///
+    /// # Errors
+    /// If `x` is not finite or of another width.
+    pub fn predict<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Vec<u32>, Error> {
+        measure(x.into(), None, self.centers(), |_, centers| centers.nearest(&[]))
+    }
+
+    /// The negative of the inertia of `x`.
+    ///
+    /// # Errors
+    /// As [`Self::predict`], or if the weights are refused.
+    pub fn score<'a, F: Real>(
+        &self,
+        x: impl Into<Matrix<'a, F>>,
+        sample_weight: Option<&[f64]>,
+    ) -> Result<f64, Error> {
+        measure(x.into(), sample_weight, self.centers(), |samples, centers| {
+            -inertia(samples, centers, &centers.nearest(&[]))
+        })
+    }
+
+    /// The distance from each row to each centre.
+    ///
+    /// # Errors
+    /// As [`Self::predict`].
+    pub fn transform<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array2<F>, Error> {
+        measure(x.into(), None, self.centers(), |_, centers| centers.distances())
+    }
+}
+
+/// Checks `x` for a fitted model, and gives it and the centres to `work`.
+fn measure<F: Real, T>(
+    x: Matrix<'_, F>,
+    weights: Option<&[f64]>,
+    centers: ArrayView2<'_, f64>,
+    work: impl FnOnce(&Samples<'_>, &Centers<'_>) -> T,
+) -> Result<T, Error> {
+    let (points, centers) = (Points::for_prediction(x, centers.ncols())?, Rows::of(centers));
+    check_weights(weights, points.len())?;
+    let frame = Frame::of(&centers);
+    let samples = Samples::new(&points, weights, &frame);
+    Ok(work(&samples, &samples.against(&centers)))
+}
+
+fn inertia(samples: &Samples<'_>, centers: &Centers<'_>, labels: &[u32]) -> f64 {
+    Totals::new(samples, centers, labels).cost() / samples.frame.scale / samples.frame.scale
+}
+
+fn validate_centers(centers: ArrayView2<'_, f64>) -> Result<(), String> {
+    Rows::of(centers).is_valid().then_some(()).ok_or_else(|| "its centres are invalid".to_owned())
+}
+
+impl Saved for KMeans {
+    const KIND: &'static str = "KMeans";
+
+    fn validate(&self) -> Result<(), String> {
+        validate_centers(self.centers())
+    }
+}
