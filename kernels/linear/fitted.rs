@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, s};
 use serde::{Deserialize, Serialize};
 
 use crate::model::link::{StoredLink, classes};
-use crate::model::{Error, Matrix, Missing, Real};
+use crate::model::{Error, Matrix, Missing, Real, assert_all_finite};
 
 /// How a fit ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -18,8 +18,6 @@ pub enum Convergence {
     OutOfIterations,
     /// No step lowered the objective, though `tol` was not met.
     Stalled,
-    /// SGD's gradients were so large in its last epoch that they were clipped.
-    Unstable,
 }
 
 impl Convergence {
@@ -32,9 +30,6 @@ impl Convergence {
             }
             Self::Stalled => Some(
                 "the fit did not converge, since no step lowered the objective; raise `tol` or use a smooth loss",
-            ),
-            Self::Unstable => Some(
-                "the fit is diverging and its coefficients are useless; scale the features or lower the learning rate",
             ),
         }
     }
@@ -80,8 +75,13 @@ impl<const IS_CLASSIFIER: bool> Linear<IS_CLASSIFIER> {
         x: impl Into<Matrix<'a, F>>,
     ) -> Result<Array2<f64>, Error> {
         let x = x.into();
-        x.check_for_prediction(self.coef().ncols(), Missing::Refused)?;
-        Ok(F::erase(x).raw_predictions(self.parameters.view()))
+        x.check_features(self.coef().ncols())?;
+        let raw = F::erase(x).raw_predictions(self.parameters.view());
+        // A value that is not finite spoils its row's products, so `x` is read only once.
+        if assert_all_finite("raw", raw.view(), Missing::Refused).is_err() {
+            x.check_finite(Missing::Refused)?;
+        }
+        Ok(raw)
     }
 
     pub(super) fn validate(&self) -> Result<(), String> {

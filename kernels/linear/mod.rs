@@ -11,6 +11,7 @@
 //! # Ok(()) }
 //! ```
 
+mod cholesky;
 mod descent;
 mod design;
 mod fitted;

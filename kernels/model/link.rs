@@ -55,7 +55,8 @@ impl StoredLink {
 
     /// The prediction for each row of one raw prediction.
     pub(crate) fn predictions(self, raw: Array2<f64>) -> Array1<f64> {
-        raw.remove_axis(Axis(1)).mapv_into(|raw| self.prediction(raw))
+        let raw = raw.remove_axis(Axis(1));
+        if self == Self::Identity { raw } else { raw.mapv_into(|raw| self.prediction(raw)) }
     }
 
     /// The probability of each class. One column stands for two classes. Several that are each

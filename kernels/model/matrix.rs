@@ -1,7 +1,7 @@
 //! The samples that a model reads: dense in any layout, or sparse.
 
 use ndarray::{ArrayBase, ArrayView2, Data, Ix2};
-use punchcut::simd::Float;
+use punchcut::simd::{Float, dispatch};
 use sprs::{CompressedStorage, CsMatI, CsMatViewI, SpIndex};
 
 use super::{Error, Missing, assert_all_finite, ensure};
@@ -46,6 +46,36 @@ pub trait SparseIndex: SpIndex + ColumnIndex + bytemuck::Pod {}
 #[punchcut::fused(I in [i32, u32, i64, u64, usize])]
 impl SparseIndex for I {}
 
+/// Whether each of `lines` has ascending indices below `len`. `sprs` checks line by line, which
+/// takes as long as a product with the matrix; here indices are compared in one flat pass.
+fn is_well_formed<I: SparseIndex>(
+    (lines, len): (usize, usize),
+    indptr: &[I],
+    indices: &[I],
+) -> bool {
+    let ends =
+        indptr.first().zip(indptr.last()).map(|(first, last)| (first.column(), last.column()));
+    if lines.max(len) >= i32::MAX as usize
+        || indptr.len() != lines + 1
+        || ends != Some((0, indices.len()))
+        || !indptr.is_sorted()
+    {
+        return false;
+    }
+    let (falls, largest) = dispatch!(_simd => {
+        let (mut falls, mut largest) = (0, indices.first().copied().unwrap_or_default());
+        for (&before, &index) in indices.iter().zip(indices.get(1..).unwrap_or_default()) {
+            (falls, largest) = (falls + usize::from(before >= index), largest.max(index));
+        }
+        (falls, largest)
+    });
+    // An index may fall only where a line begins.
+    let bounds = indptr.windows(2).map(|bounds| (bounds[0].column(), bounds[1].column()));
+    let starts = bounds.filter(|&(start, end)| 0 < start && start < end);
+    let allowed: usize = starts.map(|(at, _)| usize::from(indices[at - 1] >= indices[at])).sum();
+    falls == allowed && largest.column() < len
+}
+
 impl<'a, F: Float> Matrix<'a, F> {
     /// A sparse matrix from its three arrays, without a copy.
     ///
@@ -67,6 +97,13 @@ impl<'a, F: Float> Matrix<'a, F> {
         ) -> Result<CsMatViewI<'a, F, J>, Error> {
             // As unsigned, a negative index is out of range.
             let (indptr, indices) = (bytemuck::cast_slice(indptr), bytemuck::cast_slice(indices));
+            let sides = if storage == CompressedStorage::CSR { shape } else { (shape.1, shape.0) };
+            if values.len() == indices.len() && is_well_formed::<J>(sides, indptr, indices) {
+                // SAFETY: that is all that `try_new` checks.
+                return Ok(unsafe {
+                    CsMatViewI::new_unchecked(storage, shape, indptr, indices, values)
+                });
+            }
             let view = match storage {
                 CompressedStorage::CSR => CsMatViewI::try_new(shape, indptr, indices, values),
                 CompressedStorage::CSC => CsMatViewI::try_new_csc(shape, indptr, indices, values),
@@ -123,16 +160,20 @@ impl<'a, F: Float> Matrix<'a, F> {
     /// # Errors
     /// If one fails.
     pub fn check_for_prediction(&self, features: usize, missing: Missing) -> Result<(), Error> {
+        self.check_features(features)?;
+        self.check_finite(missing)
+    }
+
+    pub(crate) fn check_features(&self, features: usize) -> Result<(), Error> {
         ensure(
             self.columns() == features,
             "x",
             format_args!("of shape {:?}", self.shape()),
             format_args!("{features} columns, as in the fit"),
-        )?;
-        self.check_finite(missing)
+        )
     }
 
-    fn check_finite(&self, missing: Missing) -> Result<(), Error> {
+    pub(crate) fn check_finite(&self, missing: Missing) -> Result<(), Error> {
         fn sparse<F: Float, I: SpIndex>(
             x: &CsMatViewI<'_, F, I>,
             missing: Missing,

@@ -3,12 +3,16 @@
 mod error;
 mod finite;
 #[cfg(any(feature = "linear", feature = "trees"))]
+pub(crate) mod layout;
+#[cfg(any(feature = "linear", feature = "trees"))]
 pub(crate) mod link;
 mod matrix;
 mod progress;
 #[cfg(any(feature = "cluster", feature = "linear", feature = "trees"))]
 pub(crate) mod ranges;
 mod saved;
+#[cfg(any(feature = "cluster", feature = "linear"))]
+pub(crate) mod sums;
 mod weights;
 
 pub use error::Error;

@@ -1,11 +1,11 @@
 //! The metrics. Pairs are compared by a key, which orders them as their distances do.
 
 use punchcut::prelude::*;
-use punchcut::simd::fearless_simd::{SimdBase, f64x8};
 use punchcut::simd::{Float, Lanes, Simd, dispatch};
 use serde::{Deserialize, Serialize};
 
 use super::frame::Frame;
+use crate::model::sums::{FEW_TERMS, sum_pairs};
 
 /// The length of the straight line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,7 +31,7 @@ pub enum Metric {
 }
 
 /// Below this many features a key is summed in order, as [`Blocks`](super::blocks::Blocks) sums it.
-pub(crate) const FEW_FEATURES: usize = 16;
+pub(crate) const FEW_FEATURES: usize = FEW_TERMS;
 
 pub(crate) trait Measure: 'static {
     /// Whether a key adds up squares, rather than magnitudes.
@@ -106,36 +106,6 @@ impl Measure for M {
             Cosine => 0.5 * key,
         }
     }
-}
-
-#[inline(always)]
-fn sum_pairs<S: Simd, A: Float, B: Float>(
-    simd: S,
-    a: &[A],
-    b: &[B],
-    term: impl Fn(f64, f64) -> f64,
-) -> f64 {
-    let whole = if a.len() < FEW_FEATURES { 0 } else { a.len() / 8 * 8 };
-    // punchcut: allow(bounds-check) once a pair
-    let ((a, a_tail), (b, b_tail)) = (a.split_at(whole), b.split_at(whole));
-    let mut sum = 0.0;
-    if whole > 0 {
-        // Two sums, so that neither waits for its own last addition.
-        let mut sums = [f64x8::splat(simd, 0.0); 2];
-        for (a, b) in a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0) {
-            let terms = f64x8::from_fn(
-                simd,
-                #[inline(always)]
-                |lane| term(a[lane].into(), b[lane].into()),
-            );
-            sums = [sums[1], sums[0] + terms];
-        }
-        sum = (sums[0] + sums[1]).reduce_sum();
-    }
-    for (&a, &b) in a_tail.iter().zip(b_tail) {
-        sum += term(a.into(), b.into());
-    }
-    sum
 }
 
 /// `1 / |row|`, or 0 for a row of zeros.

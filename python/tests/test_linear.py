@@ -45,10 +45,18 @@ def assert_same(ours, theirs, atol):
 def test_scikit_learns_checks_pass(name):
     checks = (f"check_sample_weight_equivalence_on_{of}_data" for of in ("dense", "sparse"))
     expected = dict.fromkeys(checks, "a step of weight 2 is not two steps") if name in SGD else {}
-    results = check_estimator(
-        getattr(punchcut, name)(), expected_failed_checks=expected, on_fail=None
-    )
-    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+
+    def failures(**params):
+        estimator = getattr(punchcut, name)(**params)
+        results = check_estimator(estimator, expected_failed_checks=expected, on_fail=None)
+        return {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+
+    failed = failures()
+    if name == "SGDRegressor":
+        # Three checks fit to features near 100, where the default steps blow up.
+        assert ["diverged" in str(error) for error in failed.values()] == [True] * 3
+        failed = failed.keys() & failures(eta0=1e-5)
+    assert not failed
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name != "GLMRegressor"])

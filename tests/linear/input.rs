@@ -130,3 +130,21 @@ fn balanced_classes_weigh_the_same() {
     assert_eq!(weights, Some(vec![0.75, 2.25, 3.0]));
     assert_refused(ClassWeight::Given(vec![1.0]).apply(&[0, 1], 2, None), "one a class");
 }
+
+proptest::proptest! {
+    #[test]
+    fn sparse_arrays_are_refused_just_where_sprs_refuses_them(
+        lengths in proptest::collection::vec(0..3_u32, 1..5),
+        indices in proptest::collection::vec(0..7_u32, 8),
+        (at, shift) in (0..20_usize, 0..3_u32),
+    ) {
+        let mut indptr = vec![0];
+        lengths.iter().for_each(|length| indptr.push(indptr[indptr.len() - 1] + length));
+        let indices = &indices[..indptr[lengths.len()] as usize];
+        indptr.iter_mut().skip(at).take(1).for_each(|start| *start += shift);
+        let (shape, values) = ((lengths.len(), 6), vec![1.0; indices.len()]);
+        let theirs = sprs::CsMatViewI::try_new(shape, &indptr[..], indices, &values[..]);
+        let ours = Matrix::sparse(sprs::CSR, shape, &indptr, indices, &values);
+        assert_eq!(ours.is_ok(), theirs.is_ok());
+    }
+}

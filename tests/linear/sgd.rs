@@ -1,13 +1,13 @@
 //! SGD against a plain loop, and against itself on other layouts.
 
-use ndarray::{Array1, Array2, Axis, s};
+use ndarray::{Array1, Array2, Axis, aview1, s};
 use punchcut::prelude::*;
 use punchcut::threads;
 use punchcut_kernels::linear::{
     Convergence, LearningRate, Params, Penalty, Perceptron, SgdClassifier, SgdLoss, SgdOptions,
     SgdRegressor,
 };
-use punchcut_kernels::loss::{AnyLoss, Huber};
+use punchcut_kernels::loss::{AnyLoss, Huber, Pinball};
 
 use crate::data::{Data, assert_close, assert_refused, csr, data};
 
@@ -116,6 +116,29 @@ fn divergence_says_what_to_change() {
         SgdRegressor::params().fit(&x.mapv(|x| 1e30 * x as f32), &y, None),
         "scale the features",
     );
-    let clipped = SgdRegressor::params().fit(&(&x * 1e3), &y, None).unwrap();
-    assert_eq!(clipped.convergence(), Convergence::Unstable);
+    assert_refused(SgdRegressor::params().fit(&(&x * 1e3), &y, None), "lower `eta0`");
+    // Near the limit a fit may recover, or end blown up without having clipped a gradient.
+    for (scale, epochs) in [12.0, 20.0, 30.0, 60.0].into_iter().flat_map(|of| [(of, 2), (of, 50)]) {
+        let x = &x * scale;
+        match SgdRegressor::params().epochs(epochs).fit(&x, &y, None) {
+            Ok(model) => {
+                let missed = (model.predict(&x).unwrap() - aview1(&y)).abs().sum();
+                assert!(missed <= 2.0 * aview1(&y).abs().sum(), "{scale}, {epochs}");
+            }
+            refused => assert_refused(refused, "diverged"),
+        }
+    }
+    let batch = SgdRegressor::params().partial_fit(None, &(&x * 100.0), &y, None);
+    assert_refused(batch, "far worse than zeros");
+}
+
+#[test]
+fn a_poor_but_stable_fit_is_not_taken_for_divergence() {
+    let Data { x, y, classes, .. } = data(200, 5, 5);
+    let noise: Vec<f64> = (0..200).map(|row| f64::from(row % 7) - 3.0).collect();
+    assert!(SgdRegressor::params().fit(&x, &noise, None).is_ok());
+    let high = SgdRegressor::params().loss(Pinball::new(0.99).unwrap()).eta0(0.5);
+    assert!(high.fit(&x, &noise, None).is_ok());
+    assert!(SgdRegressor::params().eta0(1e-9).fit(&x, &y, None).is_ok());
+    assert!(SgdClassifier::params().fit(&(&x * 1e6), &classes, None).is_ok());
 }

@@ -7,6 +7,7 @@ use super::solve::LeastSquares;
 use super::{Centered, heaviest};
 use crate::linear::design::{Layout, Line, Lines, transposed};
 use crate::model::Matrix;
+use crate::model::sums::sum_pairs;
 use crate::weight_vector::ColumnIndex;
 
 pub(super) struct Columns<'a, 't, F: Clone> {
@@ -20,32 +21,15 @@ pub(super) struct Columns<'a, 't, F: Clone> {
     offset: f64,
 }
 
-/// The sum of `term(value, other)` over two runs of one length.
-#[inline(always)]
-fn sum_pairs<F: Float>(values: &[F], others: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
-    const LANES: usize = 32;
-    let ((values, last_values), (others, last_others)) =
-        (values.as_chunks::<LANES>(), others.as_chunks::<LANES>());
-    let mut sums = [0.0; LANES];
-    for (values, others) in values.iter().zip(others) {
-        for lane in 0..LANES {
-            sums[lane] += term(values[lane].into(), others[lane]);
-        }
-    }
-    let tail: f64 =
-        last_values.iter().zip(last_others).map(|(&value, &other)| term(value.into(), other)).sum();
-    tail + sums.iter().sum::<f64>()
-}
-
 /// The sum of `term(value, others[row])` over a column's stored values.
 #[inline(always)]
 fn sum_line<F: Float, I: ColumnIndex>(
     line: Line<'_, F, I>,
     others: &[f64],
-    term: impl Fn(f64, f64) -> f64,
+    term: impl Fn(f64, f64) -> f64 + Copy,
 ) -> f64 {
     match line {
-        Line::Dense(values) => dispatch!(_simd => sum_pairs(values, others, &term)),
+        Line::Dense(values) => dispatch!(simd => sum_pairs(simd, values, others, term)),
         Line::Sparse(rows, values) => rows
             .iter()
             .zip(values)
@@ -164,6 +148,6 @@ impl<F: Float> LeastSquares for Columns<'_, '_, F> {
 
     fn fit(&self) -> f64 {
         // The offset drops out, since the targets are centred whenever it is not 0.
-        dispatch!(_simd => sum_pairs(&self.targets.y, &self.residuals, |y, residual| y * residual))
+        dispatch!(simd => sum_pairs(simd, &self.targets.y, &self.residuals, |y, residual| y * residual))
     }
 }

@@ -1,11 +1,14 @@
 //! Least squares on the Gram matrix: one pass over `x` in any layout, and then none.
 
-use ndarray::{ArrayView2, s};
+use std::ops::Range;
+
+use ndarray::{ArrayView2, aview_mut1, s};
 use punchcut::simd::{Float, dispatch};
 
 use super::solve::LeastSquares;
 use super::{Centered, heaviest};
 use crate::linear::design::{PANEL_ROWS, Panel, add_up, gram_side, runs};
+use crate::model::sums::sum_pairs;
 
 pub(super) struct Gram {
     /// Of the features and then the targets.
@@ -14,6 +17,39 @@ pub(super) struct Gram {
     variances: Vec<f64>,
     /// The mean products of the features, and then of the targets, with the residuals.
     slopes: Vec<f64>,
+}
+
+/// Up to this many, a panel would be mostly padding.
+const FEW_FEATURES: usize = 10;
+
+/// Adds to `gram` what a [`Panel`] would, as the products of pairs of columns.
+fn add_by_columns<F: Float>(
+    x: ArrayView2<'_, F>,
+    shift: &[f64],
+    targets: &Centered,
+    rows: Range<usize>,
+    gram: &mut [f64],
+) {
+    const ROWS: usize = 256;
+    let (features, side) = (x.ncols(), gram_side(x.ncols() + 2));
+    let (mut columns, mut weighted) = (vec![[1.0; ROWS]; features + 2], [0.0; ROWS]);
+    for run in runs(rows, ROWS) {
+        let (len, weights) = (run.len(), &targets.weights[run.clone()]);
+        for (feature, (column, shift)) in columns.iter_mut().zip(shift).enumerate() {
+            let values = x.slice(s![run.clone(), feature]);
+            aview_mut1(&mut column[..len])
+                .zip_mut_with(&values, |to, &from| *to = from.into() - shift);
+        }
+        columns[features][..len].copy_from_slice(&targets.y[run]);
+        dispatch!(simd => for (high, column) in columns.iter().enumerate() {
+            for ((to, value), weight) in weighted.iter_mut().zip(column).zip(weights) {
+                *to = weight * value;
+            }
+            for (sum, other) in gram[high * side..].iter_mut().zip(&columns[..=high]) {
+                *sum += sum_pairs(simd, &weighted[..len], &other[..len], |a, b| a * b);
+            }
+        });
+    }
 }
 
 impl Gram {
@@ -27,6 +63,9 @@ impl Gram {
             .map(|&value| if targets.fit_intercept { value.into() } else { 0.0 })
             .collect();
         let sums = add_up(rows, rows * side * side / 8, side * side, &|piece, gram| {
+            if features <= FEW_FEATURES {
+                return add_by_columns(x, &shift, targets, piece, gram);
+            }
             let mut panel = Panel::default();
             for run in runs(piece, PANEL_ROWS) {
                 panel.fill(x.slice(s![run.clone(), ..]), Some(&shift), |row| {

@@ -1,5 +1,6 @@
 //! The lasso and the elastic net, by coordinate descent on working sets.
 
+mod anderson;
 mod columns;
 mod gram;
 mod solve;
@@ -7,7 +8,7 @@ mod solve;
 use std::ops::Deref;
 
 use ndarray::{Array2, s};
-use punchcut::simd::Float;
+use punchcut::simd::{Float, dispatch};
 use punchcut::{Input, simd, threads};
 use rand::SeedableRng;
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,7 @@ use super::targets;
 use crate::loss::HalfSquaredError;
 use crate::model::link::StoredLink;
 use crate::model::ranges::{check_non_negative, check_share};
+use crate::model::sums::sum_pairs;
 use crate::model::{AnyMatrix, Error, Matrix, Missing, Real, Rng, Saved, check_weights, ensure};
 use columns::Columns;
 use gram::Gram;
@@ -192,8 +194,10 @@ impl Params<DescentOptions> {
             "1 to 100,000",
         )?;
         let total = sample_weight.map_or(y.len() as f64, simd::sum);
-        let weights: Vec<f64> =
-            (0..y.len()).map(|row| sample_weight.map_or(1.0, |all| all[row]) / total).collect();
+        let weights = match sample_weight {
+            Some(weights) => weights.iter().map(|weight| weight / total).collect(),
+            None => vec![1.0 / total; y.len()],
+        };
         let fit_intercept = self.shared.fit_intercept;
         let mean = if fit_intercept { weighted_mean(&y, &weights) } else { 0.0 };
         y.iter_mut().for_each(|y| *y -= mean);
@@ -233,8 +237,7 @@ impl Params<DescentOptions> {
         alphas: &Alphas,
     ) -> Result<Vec<ElasticNet>, Error> {
         let (shared, own, features) = (&self.shared, &self.own, squares.means().len());
-        let variance =
-            targets.y.iter().zip(&targets.weights).map(|(y, weight)| weight * y * y).sum();
+        let variance = dispatch!(simd => sum_pairs(simd, &targets.y, &targets.weights, |y, weight| weight * y * y));
         let mut descent =
             Descent::new(squares, variance, own.positive, own.seed.map(Rng::seed_from_u64))?;
         let mut alphas = match *alphas {
@@ -267,12 +270,14 @@ impl Params<DescentOptions> {
 /// It is exact if all values are equal.
 fn weighted_mean(values: &[f64], weights: &[f64]) -> f64 {
     let pivot = values[heaviest(weights)];
-    pivot + values.iter().zip(weights).map(|(value, weight)| weight * (value - pivot)).sum::<f64>()
+    pivot
+        + dispatch!(simd => sum_pairs(simd, values, weights, |value, weight| weight * (value - pivot)))
 }
 
 /// A row that is at most √rows standard deviations from the mean, in every column.
 fn heaviest(weights: &[f64]) -> usize {
-    (1..weights.len()).fold(0, |best, row| if weights[row] > weights[best] { row } else { best })
+    let most = weights.iter().fold(0.0, |most, &weight| if weight > most { weight } else { most });
+    weights.iter().position(|&weight| weight == most).unwrap_or(0)
 }
 
 impl Deref for ElasticNet {

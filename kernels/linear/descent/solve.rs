@@ -3,6 +3,7 @@
 use ndarray::ArrayView1;
 use rand::seq::SliceRandom;
 
+use super::anderson::History;
 use crate::linear::Convergence;
 use crate::linear::params::Shared;
 use crate::model::{Error, Rng};
@@ -98,6 +99,27 @@ impl<Q: LeastSquares> Descent<Q> {
         }
     }
 
+    /// Moves the coefficients of `features` to `values`, unless that raises the objective.
+    fn try_moving(&mut self, features: &[usize], values: ArrayView1<'_, f64>, (l1, l2): Penalty) {
+        let before: Vec<f64> = features.iter().map(|&feature| self.coef[feature]).collect();
+        let penalty = |value: f64| l1 * value.abs() + 0.5 * l2 * value * value;
+        let mut rise = 0.0;
+        for ((&feature, &new), &old) in features.iter().zip(values).zip(&before) {
+            // The objective has a kink at 0, which the extrapolation knows nothing of.
+            let new = if new * old > 0.0 { new } else { 0.0 };
+            if new != old {
+                let (slope, variance) =
+                    (self.squares.slope(feature), self.squares.variances()[feature]);
+                rise += (new - old) * (0.5 * variance * (new - old) - slope)
+                    + (penalty(new) - penalty(old));
+                self.set(feature, new);
+            }
+        }
+        if rise.is_nan() || rise > 0.0 {
+            features.iter().zip(before).for_each(|(&feature, old)| self.set(feature, old));
+        }
+    }
+
     /// The duality gap of the problem on `features`, which hold all coefficients that are not 0.
     fn gap(&self, features: &[usize], slopes: &[f64], (l1, l2): Penalty) -> f64 {
         let terms = features
@@ -151,7 +173,9 @@ impl<Q: LeastSquares> Descent<Q> {
     ) -> Result<(usize, f64, Convergence), Error> {
         const SWEEPS_A_CHECK: usize = 4;
         let (count, goal) = (self.all.len(), shared.tol * self.variance);
-        let (budget, mut steps, mut least) = (shared.max_iter.saturating_mul(count), 0_usize, 64);
+        let (budget, mut steps) = (shared.max_iter.saturating_mul(count), 0_usize);
+        // Each new set costs a pass over all features, so the first is not much cheaper than that.
+        let mut least = (count / 32).max(64);
         loop {
             let gap = self.gap(&self.all, &self.slopes, penalty);
             let sweeps = steps.div_ceil(count).clamp(1, shared.max_iter);
@@ -171,9 +195,12 @@ impl<Q: LeastSquares> Descent<Q> {
                 features.iter().filter(pulled).count() == self.all.iter().filter(pulled).count();
             let aim = if is_whole { 0.1 * goal } else { (0.1 * goal).max(0.1 * gap) };
             least = features.len() + if is_whole { 0 } else { features.len() / 2 };
+            let mut history = History::default();
             for sweep in 1..=50 * SWEEPS_A_CHECK {
                 if let Some(rng) = &mut self.rng {
                     features.shuffle(rng);
+                } else if let Some(mix) = history.push(features.iter().map(|&at| self.coef[at])) {
+                    self.try_moving(&features, mix.view(), penalty);
                 }
                 self.sweep(&features, penalty);
                 steps += features.len();

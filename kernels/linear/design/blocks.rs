@@ -128,6 +128,10 @@ fn add_moments<F: Float>(
 
 /// Dense lines are taken this many at a time, which share each load of a vector.
 const GROUP: usize = 4;
+/// Up to this length, adding up a vector's lanes takes longer than a line's products do.
+const SHORT_LINE: usize = 6;
+/// A vector stays in a register while this many lines are added to it.
+const RUN: usize = 32;
 
 #[inline(always)]
 fn widen<S: Simd, F: Float>(simd: S, values: &[F]) -> Vector<S, f64> {
@@ -171,6 +175,17 @@ impl<F: Float> Dense<'_, F> {
         let (lanes, len) = (Vector::<S, f64>::LEN, self.0.ncols());
         let count = products.len() / range.len();
         let (whole, stride) = (len - len % lanes, vectors.len() / count);
+        if let (1..=SHORT_LINE, 1, Some(flat)) = (len, count, self.0.as_slice()) {
+            for (product, line) in
+                products.iter_mut().zip(flat[range.start * len..].chunks_exact(len))
+            {
+                *product = line
+                    .iter()
+                    .zip(vectors)
+                    .fold(0.0, |sum, (&value, factor)| sum + value.into() * factor);
+            }
+            return;
+        }
         for (run, products) in runs(range, GROUP).zip(products.chunks_mut(GROUP * count)) {
             let group = self.group(&run);
             // Lines read side by side hide from the hardware that memory is read in order.
@@ -208,27 +223,47 @@ impl<F: Float> Dense<'_, F> {
         let (lanes, len) = (Vector::<S, f64>::LEN, self.0.ncols());
         let count = factors.len() / range.len();
         let (whole, stride) = (len - len % lanes, vectors.len() / count);
-        for (run, factors) in runs(range, GROUP).zip(factors.chunks(GROUP * count)) {
-            let group = self.group(&run);
+        let zero = Vector::<S, f64>::splat(simd, 0.0);
+        let (mut lines, mut times) = ([&[][..]; RUN], [0.0; RUN]);
+        for (run, factors) in runs(range, RUN).zip(factors.chunks(RUN * count)) {
+            // The last line, times 0, fills up the last group.
+            let filled = run.len().next_multiple_of(GROUP);
+            for (at, line) in lines[..filled].iter_mut().enumerate() {
+                *line = self.values((run.start + at).min(run.end - 1));
+            }
             for which in 0..count {
+                if count == 1 {
+                    times[..factors.len()].copy_from_slice(factors);
+                } else {
+                    times
+                        .iter_mut()
+                        .zip(factors.chunks(count))
+                        .for_each(|(to, from)| *to = from[which]);
+                }
+                times[run.len()..filled].fill(0.0);
                 let vector = &mut vectors[which * stride..][..len];
-                let mut times = [Vector::<S, f64>::splat(simd, 0.0); GROUP];
-                for (line, times) in times.iter_mut().enumerate() {
-                    *times =
-                        Vector::splat(simd, *factors.get(line * count + which).unwrap_or(&0.0));
-                }
+                let groups =
+                    lines[..filled].as_chunks::<GROUP>().0.iter().zip(times.as_chunks::<GROUP>().0);
                 for at in (0..whole).step_by(lanes) {
-                    let mut sum = Vector::load(simd, &vector[at..]);
-                    for line in 0..GROUP {
-                        sum = widen(simd, &group[line][at..]).mul_add(times[line], sum);
+                    let mut sums = [Vector::load(simd, &vector[at..]), zero, zero, zero];
+                    for (lines, times) in groups.clone() {
+                        for line in 0..GROUP {
+                            sums[line] = widen(simd, &lines[line][at..at + lanes])
+                                .mul_add(zero.constant(times[line]), sums[line]);
+                        }
                     }
-                    sum.store(&mut vector[at..]);
+                    ((sums[0] + sums[1]) + (sums[2] + sums[3])).store(&mut vector[at..]);
                 }
-                let mut sum = Vector::load_partial(simd, &vector[whole..], 0.0);
-                for line in 0..GROUP {
-                    sum = widen_partial(simd, &group[line][whole..]).mul_add(times[line], sum);
+                let mut sums = [zero; GROUP];
+                for (lines, times) in groups.filter(|_| whole < len) {
+                    for line in 0..GROUP {
+                        sums[line] = widen_partial(simd, &lines[line][whole..len])
+                            .mul_add(zero.constant(times[line]), sums[line]);
+                    }
                 }
-                sum.store_partial(&mut vector[whole..]);
+                let sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+                (Vector::load_partial(simd, &vector[whole..], 0.0) + sum)
+                    .store_partial(&mut vector[whole..]);
             }
         }
     }

@@ -2,12 +2,11 @@
 
 use std::borrow::Cow;
 
-use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2, s};
-use punchcut::prelude::*;
+use ndarray::{CowArray, Ix2};
 use punchcut::simd::{Float, prefetch};
 use sprs::CsMatViewI;
 
-use super::runs;
+use crate::model::layout::{by_rows, has_contiguous_rows};
 use crate::model::{Matrix, SparseIndex};
 
 #[derive(Clone, Copy)]
@@ -50,8 +49,12 @@ pub(in crate::linear) trait Layout<F>: Sync {
         #[inline(always)]
         fn start<T>(values: &[T]) {
             let (start, bytes) = (values.as_ptr().cast::<u8>(), size_of_val(values).min(2048));
-            let mut offset = 0;
-            while offset < bytes + start.addr() % 64 {
+            // The number of requests does not depend on the address, which could not be guessed.
+            for offset in [0, bytes.min(64), bytes.saturating_sub(1)] {
+                prefetch(start.wrapping_add(offset));
+            }
+            let mut offset = 128;
+            while offset < bytes {
                 prefetch(start.wrapping_add(offset));
                 offset += 64;
             }
@@ -64,12 +67,17 @@ pub(in crate::linear) trait Layout<F>: Sync {
     }
 }
 
+/// Each row is contiguous.
 pub(in crate::linear) struct Dense<'a, F>(pub(super) CowArray<'a, F, Ix2>);
 
 impl<F: Float> Dense<'_, F> {
     #[inline(always)]
     pub(super) fn values(&self, at: usize) -> &[F] {
-        self.0.row(at).to_slice().expect("lines are contiguous")
+        assert!(at < self.0.nrows());
+        let start = self.0.as_ptr().wrapping_offset(at as isize * self.0.strides()[0]);
+        // SAFETY: row `at` exists, and `Lines::new` has made each row contiguous. `ndarray` would
+        // find that out again for each row, which takes as long as a short row's product.
+        unsafe { std::slice::from_raw_parts(start, self.0.ncols()) }
     }
 }
 
@@ -139,8 +147,7 @@ impl<'a, F: Float> Lines<'a, F> {
     /// The rows of `x`, copied only if they are not contiguous.
     pub(in crate::linear) fn new(x: Matrix<'a, F>) -> Self {
         match x {
-            Matrix::Dense(x) if has_contiguous_rows(x) => Self::Dense(Dense(x.into())),
-            Matrix::Dense(x) => Self::Dense(Dense(tiled_copy(x).into())),
+            Matrix::Dense(x) => Self::Dense(Dense(by_rows(x))),
             Matrix::Sparse32(x) => Self::Sparse32(Sparse::new(x)),
             Matrix::Sparse64(x) => Self::Sparse64(Sparse::new(x)),
         }
@@ -154,10 +161,6 @@ impl<'a, F: Float> Lines<'a, F> {
             Self::Sparse64(x) => x.shape(),
         }
     }
-}
-
-fn has_contiguous_rows<F>(x: ArrayView2<'_, F>) -> bool {
-    x.ncols() <= 1 || x.strides()[1] == 1
 }
 
 /// Whether only the columns of `x` can be read without a copy.
@@ -175,18 +178,4 @@ pub(in crate::linear) fn transposed<F>(x: Matrix<'_, F>) -> Matrix<'_, F> {
         Matrix::Sparse32(x) => Matrix::Sparse32(x.transpose_into()),
         Matrix::Sparse64(x) => Matrix::Sparse64(x.transpose_into()),
     }
-}
-
-/// `x` in C order, copied in tiles that stay in the cache.
-fn tiled_copy<F: Float>(x: ArrayView2<'_, F>) -> Array2<F> {
-    const TILE: usize = 64;
-    let mut copy = Array2::from_elem(x.dim(), F::default());
-    let bands: Vec<_> =
-        copy.axis_chunks_iter_mut(Axis(0), TILE).zip(x.axis_chunks_iter(Axis(0), TILE)).collect();
-    prange(bands).cost(2.0 * (TILE * x.ncols()) as f64).for_each(|(mut to, from)| {
-        for run in runs(0..x.ncols(), TILE) {
-            to.slice_mut(s![.., run.clone()]).assign(&from.slice(s![.., run]));
-        }
-    });
-    copy
 }

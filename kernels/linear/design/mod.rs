@@ -6,7 +6,7 @@ mod lines;
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView1, ArrayView2, s};
 use punchcut::prelude::*;
 
 pub(super) use blocks::Design;
@@ -43,13 +43,15 @@ impl<'a> AnyMatrix<'a> {
                 let factors = &factors[range.start * outputs..range.end * outputs];
                 columns.add_multiples(range, factors, sums);
             });
-            Array2::from_shape_fn((rows, outputs), |(row, output)| sums[output * rows + row])
+            let by_output = Array2::from_shape_vec((outputs, rows), sums).expect("the length fits");
+            by_output.t().as_standard_layout().into_owned()
         } else {
             const BLOCK: usize = 256;
             let (rows, parameters) = (self.by_rows(), parameters.as_standard_layout());
             let vectors = parameters.as_slice().expect("the layout is standard");
             let mut raw = vec![0.0; rows.count() * outputs];
-            let cost = 0.3 * (BLOCK * outputs * rows.entries() / rows.count().max(1)) as f64;
+            let cost = (BLOCK * outputs) as f64
+                * (3.0 + 0.3 * (rows.entries() / rows.count().max(1)) as f64);
             prange(raw.par_chunks_mut(BLOCK * outputs)).enumerate().cost(cost).for_each(
                 |(at, raw)| {
                     rows.products(at * BLOCK..at * BLOCK + raw.len() / outputs, vectors, raw);
@@ -57,8 +59,21 @@ impl<'a> AnyMatrix<'a> {
             );
             Array2::from_shape_vec((rows.count(), outputs), raw).expect("the length fits")
         };
-        raw += &parameters.slice(s![.., -1]);
+        add_intercepts(
+            raw.as_slice_mut().expect("the layout is standard"),
+            parameters.slice(s![.., -1]),
+        );
         raw
+    }
+}
+
+/// Adds each output's intercept to raw predictions that lie row after row.
+pub(super) fn add_intercepts(raw: &mut [f64], intercepts: ArrayView1<'_, f64>) {
+    if let (1, Some(&intercept)) = (intercepts.len(), intercepts.first()) {
+        return raw.iter_mut().for_each(|raw| *raw += intercept);
+    }
+    for (output, intercept) in intercepts.iter().enumerate() {
+        raw.iter_mut().skip(output).step_by(intercepts.len()).for_each(|raw| *raw += intercept);
     }
 }
 

@@ -8,8 +8,8 @@ use ndarray::Array1;
 use punchcut::loss::{Block, Outputs};
 use punchcut::simd;
 
-use super::cholesky::Cholesky;
 use super::minimize::{Method, Penalized, Point};
+use crate::linear::cholesky::Cholesky;
 use crate::linear::design::add_up;
 
 const MEMORY: usize = 10;
@@ -149,6 +149,14 @@ impl Method for Lbfgs<'_> {
 
     fn decrement(&mut self, point: &Point) -> f64 {
         -self.direction(point).dot(&point.gradient)
+    }
+
+    fn sampling_interval(&self) -> Option<usize> {
+        self.every
+    }
+
+    fn forget(&mut self) {
+        (self.is_stale, self.largest_gain) = (true, 0.0);
     }
 
     fn learn(&mut self, from: &Point, to: &Point) {

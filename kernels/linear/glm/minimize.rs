@@ -8,10 +8,13 @@ use crate::linear::params::Shared;
 use crate::model::Error;
 
 /// The mean loss plus `alpha / 2` times the squared coefficients.
+#[derive(Clone, Copy)]
 pub(super) struct Penalized<'a> {
     pub(super) objective: &'a Objective<'a>,
     pub(super) alpha: f64,
     pub(super) fit_intercept: bool,
+    /// Points are worked out from one in this many blocks of rows.
+    pub(super) every: usize,
 }
 
 pub(super) struct Point {
@@ -27,7 +30,15 @@ pub(super) trait Method {
     /// A cheap estimate of twice what is left to gain.
     fn decrement(&mut self, point: &Point) -> f64;
 
+    /// How thin a sample of the rows serves for the first steps; `None` if none does.
+    fn sampling_interval(&self) -> Option<usize> {
+        None
+    }
+
     fn learn(&mut self, _from: &Point, _to: &Point) {}
+
+    /// Drops what it has learnt.
+    fn forget(&mut self) {}
 }
 
 impl Penalized<'_> {
@@ -41,7 +52,8 @@ impl Penalized<'_> {
 
     fn point(&self, at: Array1<f64>) -> Point {
         let flat = at.as_slice().expect("it is contiguous");
-        let sums = self.objective.sums_at(flat, 0..self.objective.y.len(), 1, Order::First);
+        let sums =
+            self.objective.sums_at(flat, 0..self.objective.y.len(), self.every, Order::First);
         let (mut value, mut gradient) = (sums.value / sums.weight, sums.gradient / sums.weight);
         for (mut gradient, at) in gradient.rows_mut().into_iter().zip(flat.chunks(self.columns())) {
             let coef = &at[..at.len() - 1];
@@ -108,6 +120,28 @@ impl Penalized<'_> {
         lower
     }
 
+    /// Takes the first, long steps on one in `every` blocks of rows. `None` if that misleads.
+    fn approach(
+        &self,
+        method: &mut dyn Method,
+        start: &Array1<f64>,
+        every: usize,
+    ) -> Option<Point> {
+        const MOST_STEPS: usize = 8;
+        let sample = Self { every, ..*self };
+        let mut point = sample.point(start.clone());
+        let first = point.value;
+        for _ in 0..MOST_STEPS {
+            let Some(next) = sample.search(&point, &method.direction(&point)) else { break };
+            method.learn(&point, &next);
+            let gain = std::mem::replace(&mut point, next).value - point.value;
+            if gain < 0.01 * (first - point.value) {
+                break;
+            }
+        }
+        Some(self.point(point.at)).filter(|whole| whole.is_finite() && whole.value < first)
+    }
+
     /// The least point, the steps to it, and how they ended.
     pub(super) fn minimize(
         &self,
@@ -115,8 +149,13 @@ impl Penalized<'_> {
         start: Array1<f64>,
         shared: &Shared,
     ) -> Result<(Array1<f64>, usize, Convergence), Error> {
-        let mut point = self.point(start);
-        if !(point.value.is_finite() && point.gradient.iter().all(|slope| slope.is_finite())) {
+        let every = method.sampling_interval().filter(|_| !shared.is_warm());
+        let near = every.and_then(|every| self.approach(method, &start, every));
+        if every.is_some() && near.is_none() {
+            method.forget();
+        }
+        let mut point = near.unwrap_or_else(|| self.point(start));
+        if !point.is_finite() {
             let advice = "the loss is not finite at the start; scale the data, fit an intercept or use another link";
             return Err(Error::Diverged(advice.to_owned()));
         }
@@ -152,6 +191,10 @@ impl Penalized<'_> {
 }
 
 impl Point {
+    fn is_finite(&self) -> bool {
+        self.value.is_finite() && self.gradient.iter().all(|slope| slope.is_finite())
+    }
+
     /// The rounding error of the value.
     fn noise(&self) -> f64 {
         64.0 * f64::EPSILON * self.value.abs()

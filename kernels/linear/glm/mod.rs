@@ -1,6 +1,5 @@
 //! Generalised linear models: any loss with an L2 penalty, by L-BFGS or Newton's method.
 
-mod cholesky;
 mod lbfgs;
 mod minimize;
 mod newton;
@@ -137,7 +136,7 @@ impl<const IS_CLASSIFIER: bool> Params<GlmOptions<IS_CLASSIFIER>> {
                 objective.loss.best_constant(&objective.y, objective.weights.map(Input::from))?;
             start.column_mut(features).assign(&aview1(&best));
         }
-        let problem = Penalized { objective, alpha, fit_intercept: shared.fit_intercept };
+        let problem = Penalized { objective, alpha, fit_intercept: shared.fit_intercept, every: 1 };
         let (least, n_iter, convergence) = threads::install(|| {
             let method: &mut dyn Method = match self.own.solver {
                 Solver::Lbfgs => &mut Lbfgs::new(&problem, &start.column(features).to_vec()),

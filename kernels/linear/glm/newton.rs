@@ -2,8 +2,8 @@
 
 use ndarray::Array1;
 
-use super::cholesky::Cholesky;
 use super::minimize::{Method, Penalized, Point};
+use crate::linear::cholesky::Cholesky;
 
 pub(super) struct Newton<'a> {
     problem: &'a Penalized<'a>,

@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView2};
 use punchcut::loss::{Block, Labels, Loss, Outputs};
 use punchcut::{Input, simd};
 
-use crate::linear::design::{Design, PANEL_ROWS, Panel, add_up, gram_side};
+use crate::linear::design::{Design, PANEL_ROWS, Panel, add_intercepts, add_up, gram_side};
 use crate::linear::targets;
 use crate::model::{Error, Matrix, Missing, Real, assert_all_finite, check_weights, ensure};
 
@@ -188,12 +188,9 @@ impl Objective<'_> {
         raw.resize(rows.len() * outputs, 0.0);
         gradient.resize(raw.len(), 0.0);
         self.x.products(rows.clone(), parameters, raw);
-        for (output, parameters) in parameters.chunks(columns).enumerate() {
-            raw[output..]
-                .iter_mut()
-                .step_by(outputs)
-                .for_each(|raw| *raw += parameters[columns - 1]);
-        }
+        let by_output =
+            ArrayView2::from_shape((outputs, columns), parameters).expect("the length fits");
+        add_intercepts(raw, by_output.column(columns - 1));
         let (y, weights) =
             (&self.y[rows.clone()], self.weights.map(|weights| &weights[rows.clone()]));
         self.loss.evaluate_f64(Block {
@@ -207,7 +204,10 @@ impl Objective<'_> {
         let (total, grams) = sums[2..].split_at_mut(parameters.len());
         self.x.add_multiples(rows.clone(), gradient, total);
         for (output, total) in total.chunks_mut(columns).enumerate() {
-            total[columns - 1] += gradient[output..].iter().step_by(outputs).sum::<f64>();
+            total[columns - 1] += match outputs {
+                1 => simd::sum(gradient),
+                _ => gradient[output..].iter().step_by(outputs).sum(),
+            };
         }
         if grams.is_empty() {
             return;

@@ -2,6 +2,7 @@
 
 mod epoch;
 mod options;
+mod stability;
 mod step;
 mod train;
 mod truncate;
@@ -192,7 +193,7 @@ impl Params<SgdOptions<false>> {
     /// Fits the model. [`Linear::convergence`] says how that ended.
     ///
     /// # Errors
-    /// If a parameter or an argument is refused, the fit overflows, or the monitor stops it.
+    /// If a parameter or an argument is refused, the fit diverges, or the monitor stops it.
     pub fn fit<'a, 'y, F: Real>(
         &self,
         x: impl Into<Matrix<'a, F>>,
@@ -233,7 +234,7 @@ impl Params<SgdOptions<true>> {
     /// Fits the model to the classes `0..=max(y)`. [`Linear::convergence`] says how that ended.
     ///
     /// # Errors
-    /// If a parameter or an argument is refused, there is one class only, the fit overflows, or
+    /// If a parameter or an argument is refused, there is one class only, the fit diverges, or
     /// the monitor stops it.
     pub fn fit<'a, F: Real>(
         &self,

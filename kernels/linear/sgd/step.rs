@@ -37,6 +37,8 @@ pub(super) struct Stepper<F: Stored> {
     position: usize,
     /// The number of the next step.
     t: f64,
+    /// Its learning rate.
+    eta: f64,
     rate: LearningRate,
     alpha: f64,
     optimal_start: f64,
@@ -76,6 +78,7 @@ impl<F: Stored> Stepper<F> {
             is_clipped: false,
             position: 0,
             t: steps as f64 + 1.0,
+            eta: plan.eta0,
             rate: plan.learning_rate,
             alpha: plan.alpha,
             optimal_start: 1.0 / (first_rate * plan.alpha),
@@ -92,6 +95,7 @@ impl<F: Stored> Stepper<F> {
     #[inline(never)]
     pub(super) fn begin(&mut self, x: &impl Layout<F>) -> Option<(f64, f64)> {
         (self.position, self.total_loss, self.is_clipped) = (0, 0.0, false);
+        self.eta = self.rate_at(self.t);
         dispatch!(self.isa, simd => self.predict(simd, x))
     }
 
@@ -114,6 +118,16 @@ impl<F: Stored> Stepper<F> {
     pub(super) fn settle(&mut self) {
         if let Some(truncation) = &mut self.truncation {
             truncation.flush(F::parts(&mut self.weights));
+        }
+    }
+
+    #[inline(always)]
+    fn rate_at(&self, t: f64) -> f64 {
+        match self.rate {
+            LearningRate::Optimal => 1.0 / (self.alpha * (self.optimal_start + t - 1.0)),
+            LearningRate::InverseScaling(0.25) => self.eta0 / t.sqrt().sqrt(),
+            LearningRate::InverseScaling(power) => self.eta0 / t.powf(power),
+            _ => self.eta0,
         }
     }
 
@@ -154,12 +168,9 @@ impl<F: Stored> Stepper<F> {
             std::hint::cold_path();
             (gradient, self.is_clipped) = (self.largest_gradient.copysign(gradient), true);
         }
-        let eta = match self.rate {
-            LearningRate::Optimal => 1.0 / (self.alpha * (self.optimal_start + self.t - 1.0)),
-            LearningRate::InverseScaling(0.25) => self.eta0 / self.t.sqrt().sqrt(),
-            LearningRate::InverseScaling(power) => self.eta0 / self.t.powf(power),
-            _ => self.eta0,
-        };
+        let eta = self.eta;
+        // Roots and quotients are slow, so the next rate is worked out a step early.
+        self.eta = self.rate_at(self.t + 1.0);
         let size = if self.rate.is_passive_aggressive() {
             self.passive_aggressive_size(line.values(), value)
         } else {

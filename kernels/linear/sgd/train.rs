@@ -39,6 +39,12 @@ fn widened<F: Stored>(coef: Vec<F>, intercept: f64) -> Vec<f64> {
     coef.into_iter().map(Into::into).chain([intercept]).collect()
 }
 
+pub(super) fn raw_prediction(x: &dyn Design, sample: &Sample, parameters: &[f64]) -> f64 {
+    let mut product = [0.0];
+    x.products(sample.row..sample.row + 1, parameters, &mut product);
+    product[0] + parameters[x.len()]
+}
+
 impl Training<'_> {
     pub(super) fn run<F: Stored>(
         &self,
@@ -76,10 +82,7 @@ impl Training<'_> {
                 .chain(average.iter().flat_map(|(mean, _)| mean))
                 .all(|value| value.is_finite())
             {
-                let advice = "scale the features, lower `eta0` or raise `alpha`";
-                return Err(Error::Diverged(format!(
-                    "the coefficients overflowed in epoch {epochs}; {advice}"
-                )));
+                return Err(self.diverged("overflowed", epochs));
             }
             let done = self.epochs_done.fetch_add(1, Relaxed) + 1;
             shared.monitor.report(done, shared.max_iter.saturating_mul(self.outputs))?;
@@ -101,8 +104,13 @@ impl Training<'_> {
                 (stepper.eta0, idle) = (stepper.eta0 / 5.0, 0);
             }
             if idle >= plan.n_iter_no_change || epochs == shared.max_iter {
+                // One step on a small batch may overshoot in a fit that is sound on the whole.
+                let is_telling = epochs > 1 || stepper.samples.len() >= 100 || stepper.is_clipped;
+                let parameters = average.as_ref().map_or(&latest, |(mean, _)| mean);
+                if is_telling && self.has_blown_up(x, &stepper.samples, [start, parameters]) {
+                    return Err(self.diverged("predicted far worse than zeros", epochs));
+                }
                 let convergence = match () {
-                    () if stepper.is_clipped => Convergence::Unstable,
                     () if !plan.may_stop => Convergence::Unchecked,
                     () if idle >= plan.n_iter_no_change => Convergence::Reached,
                     () => Convergence::OutOfIterations,
@@ -116,6 +124,16 @@ impl Training<'_> {
                 });
             }
         }
+    }
+
+    fn diverged(&self, fault: &str, epochs: usize) -> Error {
+        let shorter = match self.plan.learning_rate {
+            LearningRate::Optimal => "raise `alpha`, or choose another `learning_rate`",
+            _ => "or lower `eta0`",
+        };
+        Error::Diverged(format!(
+            "the coefficients {fault} after epoch {epochs}, as steps were too long; scale the features, {shorter}"
+        ))
     }
 
     fn penalty(&self, coef: &[f64]) -> f64 {
@@ -161,11 +179,7 @@ impl Training<'_> {
         let total = |term: &dyn Fn(&Sample) -> f64| {
             held_out.iter().map(|sample| sample.weight * term(sample)).sum::<f64>()
         };
-        let raw = |sample: &Sample| {
-            let mut product = [0.0];
-            x.products(sample.row..sample.row + 1, parameters, &mut product);
-            product[0] + parameters[x.len()]
-        };
+        let raw = |sample: &Sample| raw_prediction(x, sample, parameters);
         if self.is_classifier {
             return total(&|sample| f64::from((raw(sample) > 0.0) != (sample.y > 0.0)))
                 / total(&|_| 1.0);

@@ -1,4 +1,4 @@
-//! Solves with a hessian.
+//! Solves with a hessian, or another positive definite matrix.
 
 use ndarray::{Array1, Array2, s};
 
