@@ -23,7 +23,7 @@ pub use fit::ForestOptions;
 pub use out_of_bag::OutOfBag;
 
 use crate::model::{Error, Matrix, Real, Saved};
-use crate::tree::{Classification, Layout, Regression, Task, Tree};
+use crate::tree::{Classification, DecisionTree, Layout, Regression, Task, Tree};
 use crate::tree::{check_shapes, predict, shares};
 
 /// Fitted trees whose values are averaged. `IS_EXTRA` selects the defaults of extra trees: random
@@ -51,6 +51,11 @@ impl<T: Task, const IS_EXTRA: bool> Forest<T, IS_EXTRA> {
     /// The trees.
     pub fn trees(&self) -> &[Tree] {
         &self.trees
+    }
+
+    /// A copy of one tree as a model of its own; `None` if there is no such tree.
+    pub fn estimator(&self, index: usize) -> Option<DecisionTree<T>> {
+        self.trees.get(index).map(|tree| DecisionTree::new(tree.clone(), self.layout.clone()))
     }
 
     /// How well the training rows are predicted by the trees that did not see them, if asked for.

@@ -122,7 +122,9 @@ impl<'a> BinnedPlanter<'a> {
         let (root, limits) =
             (Open { ranges, total, histogram, left: [0; 2], path: Vec::new() }, self.limits);
         let (tree, moved) = grow(self, root, 1, limits, &Monitor::default())?;
-        self.leaves.iter_mut().for_each(|(leaf, _)| *leaf = moved[*leaf as usize]);
+        if let Some(moved) = moved {
+            self.leaves.iter_mut().for_each(|(leaf, _)| *leaf = moved[*leaf as usize]);
+        }
         Ok(tree)
     }
 

@@ -24,6 +24,20 @@ pub struct Split {
     pub gain: f64,
 }
 
+impl Split {
+    /// A split of a node of `rows` rows, none of which lacks the numeric `feature`.
+    #[inline]
+    pub(crate) fn complete(
+        feature: usize,
+        threshold: f64,
+        [left_samples, rows]: [usize; 2],
+        gain: f64,
+    ) -> Self {
+        let missing_go_to_left = 2 * left_samples > rows;
+        Self { feature, threshold, categories: None, missing_go_to_left, left_samples, gain }
+    }
+}
+
 /// The checked limits of one tree.
 #[derive(Clone, Debug)]
 pub(crate) struct Limits {
@@ -119,57 +133,97 @@ impl<T> PartialEq for Ranked<T> {
 
 impl<T> Eq for Ranked<T> {}
 
-/// A leaf that has a split.
+/// A leaf that may still be split.
 struct Bud<O> {
     open: O,
     node: usize,
     depth: usize,
     bounds: Bounds,
-    split: Split,
+    /// Whether it is pure, or a limit keeps it a leaf.
+    is_final: bool,
 }
 
 struct Growth<'a, G: Grower> {
     grower: &'a mut G,
     limits: &'a Limits,
+    monitor: &'a Monitor,
     width: usize,
     tree: Tree,
-    buds: BinaryHeap<Ranked<Bud<G::Open>>>,
     /// How many rows have reached their leaf.
     settled: usize,
+    /// How many have been divided since the last report.
+    unreported: usize,
 }
 
-/// Grows a tree with `width` values a node. The second result maps the numbers that
-/// [`Grower::close`] was given to the tree's leaves.
+/// Grows a tree with `width` values a node. If its nodes had to be put in order or pruned, the
+/// second result maps the numbers that [`Grower::close`] was given to its leaves.
 pub(crate) fn grow<G: Grower>(
     grower: &mut G,
     root: G::Open,
     width: usize,
     limits: &Limits,
     monitor: &Monitor,
-) -> Result<(Tree, Vec<u32>), Error> {
-    const ROWS_BETWEEN_REPORTS: usize = 1 << 16;
+) -> Result<(Tree, Option<Vec<u32>>), Error> {
     let tree = Tree::empty(limits.features);
-    let mut growth = Growth { grower, limits, width, tree, buds: BinaryHeap::new(), settled: 0 };
-    let is_pure = growth.add(&root);
-    let (rows, mut unreported) = (growth.tree.nodes[0].n_node_samples as usize, 0);
-    growth.examine(root, 0, 0, Bounds::NONE, is_pure);
-    while let Some(Ranked { item: bud, .. }) = growth.buds.pop() {
-        unreported += growth.tree.nodes[bud.node].n_node_samples as usize;
-        if limits.max_leaves.is_some_and(|most| growth.tree.n_leaves() >= most) {
-            growth.close(bud.open, bud.node);
-        } else {
-            growth.split(bud);
-        }
-        if unreported >= ROWS_BETWEEN_REPORTS {
-            unreported = 0;
-            monitor.report(growth.settled, rows)?;
-        }
+    let mut growth = Growth { grower, limits, monitor, width, tree, settled: 0, unreported: 0 };
+    let is_final = growth.add(&root);
+    let root = Bud { open: root, node: 0, depth: 0, bounds: Bounds::NONE, is_final };
+    match limits.max_leaves {
+        Some(most) => growth.best_first(root, most)?,
+        None => growth.depth_first(root)?,
     }
-    monitor.report(rows, rows)?;
-    Ok(growth.tree.pruned(limits.ccp_alpha))
+    monitor.report(growth.settled, growth.settled)?;
+    let mut tree = growth.tree;
+    if limits.max_leaves.is_some() || limits.ccp_alpha > 0.0 {
+        let (tree, moved) = tree.pruned(limits.ccp_alpha);
+        return Ok((tree, Some(moved)));
+    }
+    tree.nodes.shrink_to_fit();
+    tree.values.shrink_to_fit();
+    Ok((tree, None))
 }
 
 impl<G: Grower> Growth<'_, G> {
+    /// Leaves the nodes in preorder: a right child is set aside until its sibling's subtree is done.
+    fn depth_first(&mut self, mut bud: Bud<G::Open>) -> Result<(), Error> {
+        let (mut waiting, mut values) = (Vec::new(), Vec::new());
+        loop {
+            if let Some(split) = self.search(&mut bud) {
+                let parent = bud.node;
+                let [left, right] = self.split(bud, &split)?;
+                values.extend(self.tree.values.drain(right.node * self.width..));
+                waiting.push((parent, self.tree.nodes.remove(right.node), right));
+                bud = left;
+                continue;
+            }
+            self.close(bud);
+            let Some((parent, node, right)) = waiting.pop() else { return Ok(()) };
+            bud = Bud { node: self.tree.nodes.len(), ..right };
+            self.tree.nodes[parent].right_child = bud.node as i32;
+            self.tree.nodes.push(node);
+            self.tree.values.extend(values.drain(values.len() - self.width..));
+        }
+    }
+
+    fn best_first(&mut self, root: Bud<G::Open>, most_leaves: usize) -> Result<(), Error> {
+        let mut ranked = BinaryHeap::new();
+        let offer = |growth: &mut Self, ranked: &mut BinaryHeap<_>, mut bud| match growth
+            .search(&mut bud)
+        {
+            Some(split) => ranked.push(Ranked { rank: split.gain, item: (bud, split) }),
+            None => growth.close(bud),
+        };
+        offer(self, &mut ranked, root);
+        while let Some(Ranked { item: (bud, split), .. }) = ranked.pop() {
+            if self.tree.n_leaves() >= most_leaves {
+                self.close(bud);
+            } else {
+                self.split(bud, &split)?.into_iter().for_each(|bud| offer(self, &mut ranked, bud));
+            }
+        }
+        Ok(())
+    }
+
     /// Appends a leaf, and says whether it is pure.
     fn add(&mut self, open: &G::Open) -> bool {
         let start = self.tree.values.len();
@@ -179,35 +233,35 @@ impl<G: Grower> Growth<'_, G> {
         summary.is_pure
     }
 
-    fn close(&mut self, open: G::Open, node: usize) {
+    fn close(&mut self, Bud { open, node, .. }: Bud<G::Open>) {
         self.settled += self.tree.nodes[node].n_node_samples as usize;
         self.grower.close(open, node);
     }
 
-    fn examine(
-        &mut self,
-        mut open: G::Open,
-        node: usize,
-        depth: usize,
-        bounds: Bounds,
-        ends: bool,
-    ) {
+    #[inline(always)]
+    fn search(&mut self, bud: &mut Bud<G::Open>) -> Option<Split> {
         let (limits, nodes) = (self.limits, &self.tree.nodes);
-        let least_gain = limits.min_impurity_decrease * nodes[0].weighted_n_node_samples;
-        let may_split = !ends && nodes[node].n_node_samples as usize >= limits.min_samples_split;
-        let weight = nodes[node].weighted_n_node_samples;
-        let found = may_split.then(|| self.grower.search(&mut open, weight, bounds)).flatten();
-        match found.filter(|split| split.gain >= least_gain) {
-            Some(split) => {
-                let rank = if limits.max_leaves.is_some() { split.gain } else { node as f64 };
-                self.buds.push(Ranked { rank, item: Bud { open, node, depth, bounds, split } });
-            }
-            None => self.close(open, node),
+        if bud.is_final || (nodes[bud.node].n_node_samples as usize) < limits.min_samples_split {
+            return None;
         }
+        let least_gain = limits.min_impurity_decrease * nodes[0].weighted_n_node_samples;
+        let weight = nodes[bud.node].weighted_n_node_samples;
+        self.grower
+            .search(&mut bud.open, weight, bud.bounds)
+            .filter(|split| split.gain >= least_gain)
     }
 
-    fn split(&mut self, Bud { open, node, depth, bounds, split }: Bud<G::Open>) {
+    /// Appends the two children.
+    #[inline(always)]
+    fn split(&mut self, bud: Bud<G::Open>, split: &Split) -> Result<[Bud<G::Open>; 2], Error> {
+        const ROWS_BETWEEN_REPORTS: usize = 1 << 16;
+        let Bud { open, node, depth, bounds, .. } = bud;
         let (limits, left) = (self.limits, self.tree.nodes.len());
+        self.unreported += self.tree.nodes[node].n_node_samples as usize;
+        if self.unreported >= ROWS_BETWEEN_REPORTS {
+            self.unreported = 0;
+            self.monitor.report(self.settled, self.tree.nodes[0].n_node_samples as usize)?;
+        }
         let right_samples = self.tree.nodes[node].n_node_samples as usize - split.left_samples;
         let is_final = depth + 1 >= limits.max_depth
             || limits.max_leaves.is_some_and(|most| self.tree.n_leaves() + 1 >= most)
@@ -223,12 +277,17 @@ impl<G: Grower> Growth<'_, G> {
             ..self.tree.nodes[node]
         };
         self.tree.category_sets.extend(split.categories);
-        let children = self.grower.divide(open, &split, is_final);
-        let are_pure = children.each_ref().map(|child| self.add(child));
+        let [first, second] = self.grower.divide(open, split, is_final);
+        let are_pure = [self.add(&first), self.add(&second)];
         let bounds = self.constrain(left, bounds, limits.direction(split.feature));
-        for (side, child) in children.into_iter().enumerate() {
-            self.examine(child, left + side, depth + 1, bounds[side], is_final || are_pure[side]);
-        }
+        let bud = |open, side: usize| Bud {
+            open,
+            node: left + side,
+            depth: depth + 1,
+            bounds: bounds[side],
+            is_final: is_final || are_pure[side],
+        };
+        Ok([bud(first, 0), bud(second, 1)])
     }
 
     /// Clips the values of the last two nodes to their bounds, and returns those. A constrained

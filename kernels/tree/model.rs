@@ -78,7 +78,7 @@ impl<T: Task> Params<T, TreeOptions> {
         threads::install(|| {
             let splitter = self.prepare(x, y, sample_weight)?;
             let tree = splitter.grow_alone(&self.shared.monitor)?;
-            Ok(DecisionTree { tree, layout: splitter.layout().clone(), task: PhantomData })
+            Ok(DecisionTree::new(tree, splitter.layout().clone()))
         })
     }
 
@@ -100,6 +100,10 @@ impl<T: Task> DecisionTree<T> {
     /// The default parameters.
     pub fn params() -> Params<T, TreeOptions> {
         Params::new(TreeOptions::default())
+    }
+
+    pub(crate) fn new(tree: Tree, layout: Layout) -> Self {
+        Self { tree, layout, task: PhantomData }
     }
 
     /// The nodes and their values.

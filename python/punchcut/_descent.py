@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._estimator import check_weights
 from ._linear import LinearRegressor, warn_unless_converged
+from ._targets import check_targets
 
 _Path = tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]
 
@@ -115,7 +116,7 @@ def enet_path(
         raise TypeError(f"a path has no parameter {unused.pop()!r}")
     net = ElasticNet(l1_ratio=l1_ratio, fit_intercept=False, **params)
     X = net._check_samples(X, reset=True)
-    data = (X, net._encode(net._column(y)), check_weights(sample_weight, X.shape[0]))
+    data = (X, net._encode(check_targets(net, y)), check_weights(sample_weight, X.shape[0]))
     start = None if coef_init is None else (np.atleast_2d(coef_init), [0.0])
     options = {**net._options(), "alphas": alphas, "eps": eps, "start": start}
     with net._fitting("alpha") as control:

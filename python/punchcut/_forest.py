@@ -1,13 +1,41 @@
 """Random forests and extremely randomised trees."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
+from ._tree import DecisionTreeClassifier, DecisionTreeRegressor
 from ._tree_base import Classifier, Options, Regressor, TreeEstimator
+
+
+class _Estimators(Sequence[Any]):
+    """A forest's trees as estimators. Each is copied when it is asked for."""
+
+    def __init__(self, forest: "_Forest") -> None:
+        self._kind = DecisionTreeClassifier if is_classifier(forest) else DecisionTreeRegressor
+        self._state = dict(vars(forest))
+        self._splitter = "random" if forest._kind.startswith("Extra") else "best"
+
+    def __len__(self) -> int:
+        return len(self._state["_model"])
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = range(len(self))[index]
+        if isinstance(chosen, range):
+            return [self[at] for at in chosen]
+        tree = self._kind(splitter=self._splitter)
+        fitted = ("n_features_in_", "feature_names_in_", "n_outputs_", "_classes")
+        shared = self._state.keys() & {*vars(tree), *fitted}
+        for name in shared:
+            setattr(tree, name, self._state[name])
+        tree._model = self._state["_model"].estimator(chosen)
+        return tree
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -28,6 +56,18 @@ class _Forest(TreeEstimator):
         if options.get("class_weight") == "balanced_subsample":
             options["balanced_subsample"] = bool(options.pop("class_weight"))
         return options
+
+    @property
+    def estimators_(self) -> Sequence[Any]:
+        """The trees, as fitted decision trees that predict the forest's own classes."""
+        check_is_fitted(self)
+        return _Estimators(self)
+
+    def decision_path(self, X: Any) -> tuple[Any, NDArray[np.intp]]:
+        """The trees' `decision_path`s side by side, and the column at which each starts."""
+        leaves = self.apply(X)
+        paths = [tree.paths_to(of) for tree, of in zip(self.trees_, leaves.T, strict=True)]
+        return sparse.hstack(paths, format="csr"), np.cumsum([0, *(of.shape[1] for of in paths)])
 
     def _out_of_bag(self) -> tuple[float, NDArray[np.float64]]:
         check_is_fitted(self)

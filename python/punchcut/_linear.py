@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from . import _native
-from ._estimator import Estimator, check_weights, encode_classes
+from ._estimator import Estimator, check_weights
+from ._targets import check_targets, index_classes
 
 
 class LinearEstimator(Estimator):
@@ -32,15 +33,6 @@ class LinearEstimator(Estimator):
     def _encode(self, y: NDArray[Any]) -> NDArray[Any]:
         return np.ascontiguousarray(y, dtype=np.float64)
 
-    def _column(self, y: Any) -> NDArray[Any]:
-        if y is None:
-            name = type(self).__name__
-            raise ValueError(f"{name} requires y to be passed, but the target y is None")
-        column: NDArray[Any] = column_or_1d(
-            check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True
-        )
-        return column
-
     def _start(self) -> Any:
         is_warm = self.warm_start and hasattr(self, "_model")
         return self._model.parameters() if is_warm else None
@@ -49,7 +41,7 @@ class LinearEstimator(Estimator):
         # A failed fit must not leave an old model beside new classes or features.
         self.__dict__.pop("_model", None)
         X = self._check_samples(X, reset=True)
-        return self._solve(X, self._encode(self._column(y)), sample_weight, start=start)
+        return self._solve(X, self._encode(check_targets(self, y)), sample_weight, start=start)
 
     def _solve(
         self, X: Any, y: NDArray[Any], sample_weight: Any, start: Any = None, batch: Any = None
@@ -101,7 +93,7 @@ class LinearRegressor(RegressorMixin, LinearEstimator):
 
 class LinearClassifier(ClassifierMixin, LinearEstimator):
     def _encode(self, y: NDArray[Any]) -> NDArray[Any]:
-        self.classes_, indices = encode_classes(y)
+        self.classes_, indices = index_classes(y)
         return indices
 
     def _options(self) -> dict[str, Any]:
@@ -132,7 +124,7 @@ class LinearClassifier(ClassifierMixin, LinearEstimator):
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row."""
         indices = self._output("predict", X)
-        labels: NDArray[Any] = self.classes_[indices]
+        labels: NDArray[Any] = self.classes_.take(indices)
         return labels
 
 

@@ -9,6 +9,7 @@ from sklearn.utils.metaestimators import available_if
 
 from . import loss as losses
 from ._linear import LinearClassifier, LinearEstimator, LinearRegressor
+from ._targets import check_targets
 
 #: Each makes a loss from `epsilon`.
 _REGRESSION_LOSSES: Mapping[str, Callable[[float], losses.Loss]] = {
@@ -74,7 +75,7 @@ class _SGDClassifier(_SGD, LinearClassifier):
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Runs one more epoch on a batch. The first call names all the `classes`."""
         earlier = getattr(self, "_model", None)
-        X, y = self._check_samples(X, reset=earlier is None), self._column(y)
+        X, y = self._check_samples(X, reset=earlier is None), check_targets(self, y)
         if earlier is None:
             if classes is None:
                 raise ValueError("`classes` is None, but expected all classes on the first call")
@@ -272,4 +273,6 @@ class SGDRegressor(_SGD, LinearRegressor):
         """Runs one more epoch on a batch."""
         earlier = getattr(self, "_model", None)
         X = self._check_samples(X, reset=earlier is None)
-        return self._solve(X, self._encode(self._column(y)), sample_weight, batch=(0, earlier))
+        return self._solve(
+            X, self._encode(check_targets(self, y)), sample_weight, batch=(0, earlier)
+        )

@@ -30,6 +30,10 @@ class _DecisionTree(TreeEstimator):
         """The number of leaves."""
         return self.tree_.n_leaves
 
+    def decision_path(self, X: Any) -> Any:
+        """A CSR matrix with a 1 for each node that each row passes through."""
+        return self.tree_.paths_to(self.apply(X))
+
     def cost_complexity_pruning_path(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Any:

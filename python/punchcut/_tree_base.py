@@ -3,17 +3,18 @@
 The estimators are dataclasses, which gives each the explicit `__init__` that scikit-learn reads.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.class_weight import compute_sample_weight
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
-from ._estimator import Estimator, check_weights, encode_classes
+from ._estimator import Estimator, check_weights
 from ._native import TreeModel
+from ._targets import check_targets, index_classes
 from ._tree_view import Tree
 
 Options = dict[str, Any]
@@ -58,7 +59,8 @@ class TreeEstimator(Estimator):
         before = dict(self.__dict__)
         try:
             X = self._check_samples(X, reset=earlier is None)
-            y = self._check_targets(y)
+            y = check_targets(self, y, has_many_outputs=self._has_many_outputs)
+            y = y.reshape(len(y), -1)
             if len(y) != X.shape[0]:
                 raise ValueError(f"`y` has {len(y)} rows, but expected {X.shape[0]}, as in X")
             y, weights = self._encode(y, check_weights(sample_weight, len(y)), earlier is None)
@@ -74,23 +76,14 @@ class TreeEstimator(Estimator):
             raise
         return self
 
-    def _check_targets(self, y: Any) -> NDArray[Any]:
-        if y is None:
-            name = type(self).__name__
-            raise ValueError(f"{name} requires y to be passed, but the target y is None")
-        y = check_array(y, ensure_2d=False, dtype=None, input_name="y")
-        if not self._has_many_outputs:
-            y = column_or_1d(y, warn=True)
-        targets: NDArray[Any] = y.reshape(len(y), -1)
-        return targets
-
     def _encode(self, y: NDArray[Any], weights: Weights, reset: bool) -> tuple[Any, Weights]:
         """The targets and weights that the native model reads."""
         return y.astype(np.float64, copy=False), weights
 
     def _options(self) -> Options:
         """The parameters that the native model reads."""
-        options = {**self.get_params(deep=False), "random_state": self._fit_seed}
+        options = {field.name: getattr(self, field.name) for field in fields(self)}
+        options["random_state"] = self._fit_seed
         directions = options.pop("monotonic_cst")
         if isinstance(directions, dict):
             by_index = dict(zip(self._indices(directions), directions.values(), strict=True))
@@ -151,7 +144,7 @@ class Classifier(ClassifierMixin, TreeEstimator):
         return tags
 
     def _encode(self, y: NDArray[Any], weights: Weights, reset: bool) -> tuple[Any, Weights]:
-        classes, labels = zip(*(encode_classes(column) for column in y.T), strict=True)
+        classes, labels = zip(*(index_classes(column) for column in y.T), strict=True)
         if reset:
             self._classes: list[NDArray[Any]] = list(classes)
         elif [list(of) for of in classes] != [list(of) for of in self._classes]:
@@ -194,9 +187,14 @@ class Classifier(ClassifierMixin, TreeEstimator):
         """The likeliest class of each row."""
         shares = self.predict_proba(X)
         if self.n_outputs_ == 1:
-            return self._classes[0][shares.argmax(axis=1)]
+            return self._classes[0].take(_likeliest(shares))
         outputs = zip(self._classes, shares, strict=True)
-        return np.column_stack([classes[of.argmax(axis=1)] for classes, of in outputs])
+        return np.column_stack([classes.take(_likeliest(of)) for classes, of in outputs])
+
+
+def _likeliest(shares: NDArray[np.float64]) -> Any:
+    # NumPy is slow along a short axis.
+    return shares[:, 1] > shares[:, 0] if shares.shape[1] == 2 else shares.argmax(axis=1)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

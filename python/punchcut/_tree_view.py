@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from ._native import TreeModel
 
@@ -63,6 +64,19 @@ class Tree:
     def max_depth(self) -> int:
         """The number of splits on the longest path."""
         return self._model.depth(self._index)
+
+    def paths_to(self, nodes: NDArray[Any]) -> Any:
+        """A CSR matrix with a row for each of `nodes`, which has a 1 for it and each ancestor."""
+        forks = np.flatnonzero(self.children_left >= 0)
+        parents = np.zeros(self.node_count, dtype=np.intp)
+        parents[self.children_left[forks]] = parents[self.children_right[forks]] = forks
+        rows, shape = np.arange(len(nodes)), (len(nodes), self.node_count)
+        levels = []
+        while len(rows):
+            levels.append((rows, nodes))
+            rows, nodes = rows[nodes > 0], parents[nodes[nodes > 0]]
+        cells = np.hstack(levels[::-1])
+        return sparse.csr_matrix((np.ones(cells.shape[1], dtype=np.intp), tuple(cells)), shape)
 
     def export_text(
         self,

@@ -98,6 +98,7 @@ def test_the_tree_is_scikit_learns(criterion, variant):
     method = "predict_proba" if hasattr(ours, "predict_proba") else "predict"
     assert_allclose(getattr(ours, method)(X), getattr(theirs, method)(X), atol=1e-12)
     assert_array_equal(ours.apply(X), theirs.apply(X))
+    assert_array_equal(ours.decision_path(X).toarray(), theirs.decision_path(X).toarray())
     assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-9)
 
 
@@ -137,6 +138,23 @@ def test_forests_are_as_accurate_as_scikit_learns(name):
     assert ours.oob_score_ == pytest.approx(theirs.oob_score_, abs=0.015)
     assert ours.oob_decision_function_.shape == theirs.oob_decision_function_.shape
     assert np.corrcoef(ours.feature_importances_, theirs.feature_importances_)[0, 1] > 0.95
+
+
+def test_a_forest_is_the_mean_of_its_estimators():
+    X, y, _ = data()
+    forest = punchcut.ExtraTreesClassifier(3, max_depth=4).fit(X, np.where(y > 1, "a", "b"))
+    trees = pickle.loads(pickle.dumps(list(forest.estimators_)))
+    assert_allclose(np.mean([of.predict_proba(X) for of in trees], axis=0), forest.predict_proba(X))
+    assert set(trees[0].predict(X)) == {"a", "b"} and forest.estimators_[1:][-1].max_depth == 4
+    paths, starts = forest.decision_path(X)
+    assert_array_equal(paths[:, starts[2] :].toarray(), trees[2].decision_path(X).toarray())
+
+
+@pytest.mark.parametrize("classes", [[False, True], [2, 7, 9], [-1, 1], [0, 10**9], [1.0, 3.0]])
+def test_classes_keep_their_values_and_dtype(classes):
+    X, y = np.arange(60.0)[:, None], np.repeat(classes, 60 // len(classes))
+    predicted = punchcut.DecisionTreeClassifier().fit(X, y).predict(X)
+    assert_array_equal(predicted, y, strict=True)
 
 
 def test_a_warm_start_adds_trees():

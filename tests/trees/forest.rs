@@ -78,14 +78,20 @@ fn the_out_of_bag_score_is_near_the_held_out_one() {
 #[test]
 fn a_bin_for_each_value_gives_the_exact_partition() {
     let data = Data::rough(600, 5);
-    let x = data.x.mapv(|x| (x * 20.0).round());
+    let rough = data.x.mapv(|x| (x * 20.0).round());
+    let complete = rough.mapv(|x| if x.is_nan() { 3.0 } else { x });
     let params = RandomForestRegressor::params()
         .n_estimators(3)
         .bootstrap(false)
         .max_features(MaxFeatures::Sqrt);
-    let exact = params.fit(&x, &data.y, None).unwrap();
-    let binned = params.max_bins(255).fit(&x, &data.y, None).unwrap();
-    assert_eq!(exact.apply(&x).unwrap(), binned.apply(&x).unwrap());
+    let limited = params.clone().min_samples_leaf(40).monotonic_cst([1, 0, -1, 0, 0]);
+    for (x, params) in [(&rough, params.clone()), (&complete, params), (&complete, limited)] {
+        let exact = params.fit(x, &data.y, Some(&data.weights)).unwrap();
+        let binned = params.max_bins(255).fit(x, &data.y, Some(&data.weights)).unwrap();
+        let present = (0..600).filter(|&row| data.weights[row] > 0.0).collect::<Vec<_>>();
+        let x = x.select(ndarray::Axis(0), &present);
+        assert_eq!(exact.apply(&x).unwrap(), binned.apply(&x).unwrap());
+    }
 }
 
 #[test]

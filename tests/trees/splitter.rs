@@ -9,8 +9,12 @@ use crate::data::{Data, assert_refused, column, sparse};
 
 #[test]
 fn dense_and_sparse_give_the_same_tree() {
-    for (seed, strategy) in (0..12).zip([Strategy::Best, Strategy::Random].into_iter().cycle()) {
-        let data = Data::rough(400, seed);
+    for (seed, strategy) in (0..24).zip([Strategy::Best, Strategy::Random].into_iter().cycle()) {
+        let mut data = Data::rough(400, seed);
+        if seed >= 12 {
+            // With no value missing, dense nodes search their features in groups.
+            data.x.mapv_inplace(|x| if x.is_nan() { 0.25 } else { x });
+        }
         // Nodes sort their own columns when they draw under a tenth of the features.
         let x =
             Array2::from_shape_fn((400, 15), |(row, at)| data.x[((row + at / 5) % 400, at % 5)]);
@@ -19,7 +23,8 @@ fn dense_and_sparse_give_the_same_tree() {
             [MaxFeatures::All, MaxFeatures::Sqrt, MaxFeatures::Count(1)][seed as usize % 3];
         for criterion in [AnyCriterion::Gini, AnyCriterion::Entropy] {
             let params = DecisionTreeClassifier::params().criterion(criterion).splitter(strategy);
-            let (params, y) = (params.max_features(features), data.classes(2 + seed as u32 / 4));
+            let (params, y) =
+                (params.max_features(features), data.classes(2 + seed as u32 % 12 / 4));
             let model = params.fit(&x, &y, weights).unwrap();
             assert!(model == params.fit(&csc, &y, weights).unwrap(), "seed {seed}");
             assert_eq!(model.apply(&x).unwrap(), model.apply(&csc.to_csr()).unwrap());

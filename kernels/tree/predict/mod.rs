@@ -93,6 +93,11 @@ impl<'a, 'c, F: Float> Predictor<'a, 'c, F> {
         let (features, columns) = (self.features, outputs.ncols());
         let outputs = outputs.as_slice_mut().expect("outputs are made in row order");
         let sweeps = self.sweeps(trees);
+        if let (Samples::Sparse(x), None, []) = (&self.samples, &sweeps, self.categories)
+            && trees.iter().all(|tree| tree.category_sets().is_empty())
+        {
+            return descend_sparse(x, trees, outputs, columns, visit);
+        }
         // Many rows keep the loads overlapping, unless a dense copy of them would be huge.
         let fewest = (32 * BLOCK_VALUES / features).clamp(1, 256);
         let mut block_rows = (BLOCK_VALUES / features).clamp(fewest, 4096);
@@ -134,6 +139,37 @@ impl<'a, 'c, F: Float> Predictor<'a, 'c, F> {
         trees.iter().flat_map(|tree| tree.features()).for_each(|feature| is_used[feature] = true);
         Some(Sweeps { trees, used: (0..self.features).filter(|&at| is_used[at]).collect() })
     }
+}
+
+/// Takes sparse rows down deep trees one at a time, so that only one row is ever dense.
+fn descend_sparse<F: Float, T: Send>(
+    x: &SparseRows<F>,
+    trees: &[Tree],
+    outputs: &mut [T],
+    columns: usize,
+    visit: Visit<'_, T>,
+) {
+    const ROWS: usize = 256;
+    /// This many trees share each dense row, and the cache.
+    const TREES: usize = 8;
+    let routes: Vec<&Routes> = trees.iter().map(Tree::routes).collect();
+    let blocks = prange(outputs.par_chunks_mut(ROWS * columns)).enumerate();
+    let blocks = blocks.cost(80.0 * (ROWS * trees.len()) as f64);
+    blocks.scratch(|| vec![F::default(); x.columns]).for_each(|zeros, (block, outputs)| {
+        let (rows, mut leaves) = (outputs.len() / columns, [[0; ROWS]; TREES]);
+        for (group, routes) in routes.chunks(TREES).enumerate() {
+            for at in 0..rows {
+                x.with_row(block * ROWS + at, zeros, |row| {
+                    for (leaves, routes) in leaves.iter_mut().zip(routes) {
+                        leaves[at] = routes.leaf(row);
+                    }
+                });
+            }
+            for (tree, leaves) in leaves[..routes.len()].iter().enumerate() {
+                visit(group * TREES + tree, &leaves[..rows], outputs);
+            }
+        }
+    });
 }
 
 /// Walks a block of rows, each of `features` values, down each of `trees`.
@@ -205,7 +241,8 @@ pub fn sum_trees<'a, F: Float>(
 
 /// The mean of the values of `trees`, for each row of `x`.
 pub(crate) fn mean<F: Float>(trees: &[Tree], x: Matrix<'_, F>) -> Result<Array2<f64>, Error> {
-    Ok(sum_trees(trees, x)? / trees.len() as f64)
+    let sums = sum_trees(trees, x)?;
+    Ok(if trees.len() > 1 { sums / trees.len() as f64 } else { sums })
 }
 
 /// The leaf of each row of `x` in each of `trees`.

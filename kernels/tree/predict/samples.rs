@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{ArrayView2, s};
+use ndarray::{ArrayView2, ArrayViewMut2, s};
 use punchcut::simd::Float;
 use serde::{Deserialize, Serialize};
 use sprs::{CsMatViewI, SpIndex};
@@ -18,6 +18,15 @@ pub(crate) struct SparseRows<F> {
 
 impl<F: Float> SparseRows<F> {
     fn new<I: SpIndex>(x: CsMatViewI<'_, F, I>) -> Self {
+        if x.is_csr() {
+            let (bounds, indices, values) = (x.proper_indptr(), x.indices(), x.data());
+            if !values.iter().fold(false, |has_zero, &value| has_zero | (value.into() == 0.0)) {
+                let cells =
+                    indices.iter().zip(values).map(|(at, &value)| (at.index() as u32, value));
+                let starts = bounds.iter().map(|start| start.index()).collect();
+                return Self { columns: x.cols(), starts, cells: cells.collect() };
+            }
+        }
         let stored = || x.iter().filter(|&(&value, _)| value.into() != 0.0);
         let mut starts = vec![0; x.rows() + 2];
         stored().for_each(|(_, (row, _))| starts[row.index() + 2] += 1);
@@ -39,6 +48,14 @@ impl<F: Float> SparseRows<F> {
 
     pub(crate) fn row(&self, row: usize) -> &[(u32, F)] {
         &self.cells[self.starts[row]..self.starts[row + 1]]
+    }
+
+    /// Calls `body` with `row` in dense form. `zeros` is that long, and holds zeros again afterwards.
+    #[inline]
+    pub(super) fn with_row(&self, row: usize, zeros: &mut [F], body: impl FnOnce(&[F])) {
+        self.row(row).iter().for_each(|&(at, value)| zeros[at as usize] = value);
+        body(zeros);
+        self.row(row).iter().for_each(|&(at, _)| zeros[at as usize] = F::default());
     }
 
     pub(crate) fn value(&self, row: usize, feature: usize) -> f64 {
@@ -101,8 +118,10 @@ impl<F: Float> Samples<'_, F> {
                 if let Some(block) = block.as_slice().filter(|_| categories.is_empty()) {
                     return body(block);
                 }
-                buffer.clear();
-                block.iter().for_each(|&value| buffer.push(value));
+                buffer.resize(block.len(), zero);
+                ArrayViewMut2::from_shape(block.dim(), buffer)
+                    .expect("the length fits")
+                    .assign(&block);
                 x.ncols()
             }
             Self::Sparse(x) => {

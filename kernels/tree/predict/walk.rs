@@ -3,7 +3,7 @@
 
 use punchcut::Unchecked;
 use punchcut::simd::fearless_simd::SimdBase;
-use punchcut::simd::{Simd, SimdMask, dispatch};
+use punchcut::simd::{Float, Simd, SimdMask, dispatch};
 
 use super::sweep::Sweep;
 use crate::tree::{CategorySet, Tree};
@@ -21,6 +21,14 @@ struct Fork {
     feature: u32,
     /// Where to go for left, for right and for NaN.
     targets: [u32; 3],
+}
+
+impl Fork {
+    /// The index of the target for a numeric feature's value.
+    #[inline(always)]
+    fn direction(&self, value: f64) -> usize {
+        usize::from(value > self.threshold) | usize::from(value.is_nan()) << 1
+    }
 }
 
 /// A tree's splits, laid out for prediction.
@@ -69,6 +77,22 @@ impl Routes {
         let category_sets = tree.category_sets().to_vec();
         Self { forks: forks.collect(), category_sets, sweep: Sweep::new(tree) }
     }
+
+    /// The leaf of one row in a tree with no categories. It runs down left children, which follow
+    /// their parents, on a guessed branch: that is the way of most zeros of a sparse row.
+    #[inline]
+    pub(super) fn leaf<F: Float>(&self, row: &[F]) -> u32 {
+        let value = |fork: &Fork| -> f64 { row[fork.feature as usize].into() };
+        let goes_on = |fork: &Fork| value(fork) <= fork.threshold && fork.targets[0] & LEAF == 0;
+        let mut target = 0;
+        while let Some(fork) = self.forks[target as usize..].iter().find(|fork| !goes_on(fork)) {
+            target = fork.targets[fork.direction(value(fork))];
+            if target & LEAF != 0 {
+                break;
+            }
+        }
+        target & !LEAF
+    }
 }
 
 impl Walker {
@@ -83,8 +107,7 @@ impl Walker {
         let routes = tree.routes();
         if routes.category_sets.is_empty() {
             return self.walk(routes, rows, move |row, fork| {
-                let x = value(row, fork.feature as usize);
-                usize::from(x > fork.threshold) | usize::from(x.is_nan()) << 1
+                fork.direction(value(row, fork.feature as usize))
             });
         }
         self.walk(routes, rows, move |row, fork| {

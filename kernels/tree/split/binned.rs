@@ -1,12 +1,35 @@
 //! The partitioner of binned data: a node's rows are put in order by counting.
 
+use super::across::Group;
 use super::partitioner::{Column, Gather, NodeRows, Partitioner, Pick, side};
 use super::sort::{FEW, MISSING, NEW_VALUE, starts_from_counts};
 use crate::histogram::{BinnedColumns, MISSING_BIN};
 use crate::tree::Split;
 
+impl BinnedColumns {
+    /// The edge halfway between two bins.
+    pub(super) fn edge_between(&self, feature: usize, [lower, upper]: [usize; 2]) -> f64 {
+        self.bins.edges(feature)[lower.midpoint(upper - 1)]
+    }
+}
+
 impl Partitioner for BinnedColumns {
     type State = ();
+
+    const SPREADS: bool = true;
+
+    fn binned(&self) -> Option<&Self> {
+        Some(self)
+    }
+
+    fn spread(&self, rows: &[u32], features: &[u32], groups: &mut [Group]) {
+        for (lane, &feature) in features.iter().enumerate() {
+            let (column, values) = (self.column(feature as usize), self.values(feature as usize));
+            for (group, &row) in groups.iter_mut().zip(rows) {
+                group.0[lane] = values[usize::from(column[row as usize])];
+            }
+        }
+    }
 
     fn column<'a>(
         &self,
@@ -42,10 +65,10 @@ impl Partitioner for BinnedColumns {
     }
 
     fn threshold(&self, feature: usize, neighbours: [Option<u32>; 2]) -> f64 {
-        let [lower, upper] = neighbours.map(|row| {
+        let bins = neighbours.map(|row| {
             usize::from(self.column(feature)[row.expect("a column lists every row") as usize])
         });
-        self.bins.edges(feature)[lower.midpoint(upper - 1)]
+        self.edge_between(feature, bins)
     }
 
     fn sides(&self, (): &(), node: NodeRows<'_>, split: &Split, sides: &mut [u32]) {

@@ -1,46 +1,39 @@
 //! The partitioner of dense data.
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, CowArray, Ix2};
 use punchcut::prelude::*;
 use punchcut::simd::fearless_simd::SimdBase;
 use punchcut::simd::{Float, Lanes, Simd, SimdMask, Vector, dispatch};
 
+use super::across::{GROUP, Group, SMALL_NODE};
 use super::partitioner::{Column, Division, Gather, NodeRows, Partitioner, Pick, Span};
 use super::partitioner::{between, drawn_threshold, side};
 use super::presorted::Presorted;
 use super::sort::{Entry, SLACK, extremes, position};
+use crate::model::layout::{by_rows, has_contiguous_rows};
 use crate::tree::Split;
 
 /// A node is small if `x` has this many times its rows.
 const SMALL_SHARE: usize = 32;
 
-enum Storage<F> {
-    /// The entries of each feature, in order.
+enum Storage<'a, F> {
+    /// The entries of each feature, in order. A [`SMALL_NODE`] does without them.
     Sorted(Vec<Entry>),
     /// The values of each feature, for nodes that look at few of them or need no order.
-    Columns(Vec<F>),
+    Columns(CowArray<'a, F, Ix2>),
 }
 
 pub(crate) struct Dense<'a, F> {
     x: ArrayView2<'a, F>,
-    storage: Storage<F>,
+    is_by_rows: bool,
+    storage: Storage<'a, F>,
 }
 
 impl<'a, F: Float> Dense<'a, F> {
     pub(super) fn new(x: ArrayView2<'a, F>, presorts: bool) -> Self {
-        let rows = x.nrows();
+        let (rows, is_by_rows) = (x.nrows(), has_contiguous_rows(x));
         if !presorts {
-            const BAND: usize = 16;
-            let mut values = vec![F::from_f64(0.0); x.len()];
-            let bands = prange(values.par_chunks_mut(BAND * rows)).enumerate();
-            bands.cost(2.0 * (BAND * rows) as f64).for_each(|(band, columns)| {
-                for (row, source) in x.rows().into_iter().enumerate() {
-                    for (offset, column) in columns.chunks_exact_mut(rows).enumerate() {
-                        column[row] = source[band * BAND + offset];
-                    }
-                }
-            });
-            return Self { x, storage: Storage::Columns(values) };
+            return Self { x, is_by_rows, storage: Storage::Columns(by_rows(x.reversed_axes())) };
         }
         let mut entries = vec![0; x.len()];
         let columns = prange(entries.par_chunks_mut(rows)).enumerate().cost(10.0 * rows as f64);
@@ -50,20 +43,23 @@ impl<'a, F: Float> Dense<'a, F> {
                 .zip_mut_with(&x.column(feature), |value, &source| *value = source.into());
             gather.sorter.sort(&gather.values, entries);
         });
-        Self { x, storage: Storage::Sorted(entries) }
+        Self { x, is_by_rows, storage: Storage::Sorted(entries) }
     }
 
     pub(super) fn value(&self, row: usize, feature: usize) -> f64 {
         self.x[(row, feature)].into()
     }
 
-    /// The values of `feature` for a node of `rows` rows, and the step from row to row. A small node
+    /// Where a node of `rows` rows reads its values; `None` if it has them in order. A small node
     /// reads `x` itself, where one cache line serves many features, rather than the columns.
     #[inline]
-    fn values<'v>(&'v self, columns: &'v [F], feature: usize, rows: usize) -> (&'v [F], usize) {
-        match self.x.as_slice() {
-            Some(x) if rows * SMALL_SHARE < self.x.nrows() => (&x[feature..], self.x.ncols()),
-            _ => (&columns[feature * self.x.nrows()..], 1),
+    fn source(&self, rows: usize) -> Option<ArrayView2<'_, F>> {
+        match &self.storage {
+            Storage::Sorted(_) => (rows <= SMALL_NODE).then(|| self.x.view()),
+            Storage::Columns(_) if rows * SMALL_SHARE < self.x.nrows() && self.is_by_rows => {
+                Some(self.x.view())
+            }
+            Storage::Columns(columns) => Some(columns.t()),
         }
     }
 }
@@ -127,6 +123,30 @@ fn select_up_to<S: Simd>(
 impl<F: Float> Partitioner for Dense<'_, F> {
     type State = Presorted;
 
+    const SPREADS: bool = true;
+
+    fn spread(&self, rows: &[u32], features: &[u32], groups: &mut [Group]) {
+        let x = self.source(rows.len()).unwrap_or(self.x.view());
+        if rows.len() > SMALL_NODE {
+            // In so short a loop many loads are under way at once.
+            for (groups, rows) in groups.chunks_mut(128).zip(rows.chunks(128)) {
+                for (lane, &feature) in (0..GROUP).zip(features) {
+                    let column = x.column(feature as usize);
+                    for (group, &row) in groups.iter_mut().zip(rows) {
+                        group.0[lane] = column[row as usize].into();
+                    }
+                }
+            }
+            return;
+        }
+        for (group, &row) in groups.iter_mut().zip(rows) {
+            let row = x.row(row as usize);
+            for (lane, &feature) in (0..GROUP).zip(features) {
+                group.0[lane] = row[feature as usize].into();
+            }
+        }
+    }
+
     fn start(&self, state: &mut Presorted, rows: &[u32], threads: usize) -> Span {
         if let Storage::Sorted(all) = &self.storage {
             state.start(all, self.x.nrows(), rows, threads);
@@ -142,14 +162,12 @@ impl<F: Float> Partitioner for Dense<'_, F> {
         pick: Pick,
         gather: &'a mut Gather,
     ) -> Column<'a> {
-        let Storage::Columns(all) = &self.storage else {
+        let Some(x) = self.source(node.rows.len()) else {
             return Column::whole(&state.column(pick.feature)[node.span.range.clone()]);
         };
-        let (values, step) = self.values(all, pick.feature, node.rows.len());
+        let values = x.column(pick.feature);
         gather.values.clear();
-        gather
-            .values
-            .extend(node.rows.iter().map(|&row| -> f64 { values[row as usize * step].into() }));
+        gather.values.extend(node.rows.iter().map(|&row| -> f64 { values[row as usize].into() }));
         gather.column(pick.draw)
     }
 
@@ -160,10 +178,10 @@ impl<F: Float> Partitioner for Dense<'_, F> {
     }
 
     fn sides(&self, state: &Presorted, node: NodeRows<'_>, split: &Split, sides: &mut [u32]) {
-        if let Storage::Columns(all) = &self.storage {
-            let (values, step) = self.values(all, split.feature, node.rows.len());
+        if let Some(x) = self.source(node.rows.len()) {
+            let values = x.column(split.feature);
             for (goes, &row) in sides.iter_mut().zip(node.rows) {
-                *goes = side(values[row as usize * step].into(), split);
+                *goes = side(values[row as usize].into(), split);
             }
             return;
         }
@@ -176,7 +194,8 @@ impl<F: Float> Partitioner for Dense<'_, F> {
     }
 
     fn divide(&self, state: &mut Presorted, division: Division<'_>) {
-        if let Storage::Sorted(_) = self.storage {
+        let larger = division.left_samples.max(division.rows.len() - division.left_samples);
+        if matches!(self.storage, Storage::Sorted(_)) && larger > SMALL_NODE {
             state.divide(division);
         }
     }

@@ -73,18 +73,9 @@ impl<P: Partitioner, S: Scorer> FeatureSearch<'_, P, S> {
         }
         let (end, missing_go_to_left, len, taken) = best?;
         let left_samples = if end == End::Low { len } else { rows - len };
-        Some(Split {
-            feature: self.feature,
-            threshold: column.threshold.unwrap_or_else(|| self.threshold(column, end, taken)),
-            categories: None,
-            missing_go_to_left: if missing > 0 {
-                missing_go_to_left
-            } else {
-                2 * left_samples > rows
-            },
-            left_samples,
-            gain: floor,
-        })
+        let threshold = column.threshold.unwrap_or_else(|| self.threshold(column, end, taken));
+        let split = Split::complete(self.feature, threshold, [left_samples, rows], floor);
+        Some(if missing > 0 { Split { missing_go_to_left, ..split } } else { split })
     }
 
     /// The threshold that cuts `taken` present values off one end.

@@ -4,6 +4,7 @@
 //! them, and `templates/splitters.rs.tera` makes the table of their pairs and the switch into it.
 
 mod absolute;
+mod across;
 mod additive;
 mod binned;
 mod criterion;
@@ -17,6 +18,7 @@ mod search;
 mod sort;
 mod sparse;
 mod table;
+mod worker;
 
 use std::borrow::Cow;
 

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use punchcut::prelude::*;
 
+use super::across::Group;
 use super::sort::{Entry, MISSING, Sorter};
 use super::sparse::SparseColumns;
+use crate::histogram::BinnedColumns;
 use crate::tree::Split;
 
 /// Marks a move to the right child; the other bits are the row's position there.
@@ -77,6 +79,7 @@ pub(crate) struct Division<'a> {
     pub(super) rows: &'a [u32],
     /// For each old position the new one, with [`GOES_RIGHT`].
     pub(super) moves: &'a [u32],
+    pub(super) left_samples: usize,
     pub(super) threads: usize,
 }
 
@@ -84,6 +87,16 @@ pub(crate) struct Division<'a> {
 pub(crate) trait Partitioner: Sync {
     /// What each growing tree keeps.
     type State: Default + Send + Sync;
+
+    /// Whether it has `spread`.
+    const SPREADS: bool = false;
+
+    /// Writes the values of a group of `features` for each of `rows`.
+    fn spread(&self, _rows: &[u32], _features: &[u32], _values: &mut [Group]) {}
+
+    fn binned(&self) -> Option<&BinnedColumns> {
+        None
+    }
 
     /// Begins a tree on these ascending rows.
     fn start(&self, state: &mut Self::State, rows: &[u32], threads: usize) -> Span {

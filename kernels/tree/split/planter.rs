@@ -32,7 +32,9 @@ impl<'a> Planter<'a> {
         let limits = self.limits;
         let (mut growing, root) = self.start(sample, rows, seed);
         let (tree, moved) = grow(&mut growing, root, sample.y.layout.width(), limits, monitor)?;
-        self.leaves.iter_mut().for_each(|(leaf, _)| *leaf = moved[*leaf as usize]);
+        if let Some(moved) = moved {
+            self.leaves.iter_mut().for_each(|(leaf, _)| *leaf = moved[*leaf as usize]);
+        }
         Ok(tree)
     }
 

@@ -4,7 +4,8 @@
 //! grid are exact in any order, so equal splits tie exactly, however the data is laid out.
 
 use super::absolute::MedianBuffers;
-use super::additive::ScanBuffers;
+use super::across::{GroupCuts, Offers};
+use super::additive::{AcrossBuffers, BinBuffers, ScanBuffers};
 use super::sort::Entry;
 use crate::tree::Responses;
 use crate::tree::grow::{Bounds, Summary};
@@ -88,18 +89,50 @@ impl Cuts<'_> {
     }
 }
 
+/// The cuts between the bins of one feature.
+#[derive(Clone, Copy)]
+pub(crate) struct BinCuts<'a> {
+    /// The bin of every row of `x`.
+    pub(super) column: &'a [u8],
+    pub(super) rows: &'a [u32],
+    pub(super) min_samples_leaf: usize,
+    pub(super) direction: i8,
+    pub(super) floor: f64,
+}
+
+pub(crate) struct BinCut {
+    /// The nearest bins on each side that have rows.
+    pub(super) neighbours: [usize; 2],
+    pub(super) left_samples: usize,
+    pub(super) score: f64,
+}
+
 /// One thread's room for scoring.
 #[derive(Default)]
 pub(crate) struct Buffers {
+    pub(super) across: AcrossBuffers,
+    pub(super) bins: BinBuffers,
     pub(super) scan: ScanBuffers,
     pub(super) median: MedianBuffers,
 }
 
 pub(crate) trait Scorer: Send + Sync {
+    /// Whether it has `best_of_group`.
+    const SCORES_GROUPS: bool = false;
+
     fn describe(&mut self, sample: Sample<'_>, rows: &[u32], value: &mut [f64]) -> Summary;
     /// Readies a node for calls to `best`, and returns the gain that a score of 1 stands for.
     fn open(&mut self, sample: Sample<'_>, rows: &[u32], demands: Demands) -> f64;
     fn best(&self, cuts: Cuts<'_>, buffers: &mut Buffers) -> Option<Cut>;
+
+    /// The best cut, if one beats the floor; the outer `None` if the rows must be put in order.
+    fn best_of_bins(&self, _cuts: BinCuts<'_>, _buffers: &mut Buffers) -> Option<Option<BinCut>> {
+        None
+    }
+
+    fn best_of_group(&self, _cuts: GroupCuts<'_>, _buffers: &mut Buffers) -> Option<Offers> {
+        None
+    }
 }
 
 /// The steps of the grid in a total of 1.

@@ -6,11 +6,10 @@ use std::collections::BinaryHeap;
 use rand::{RngExt, SeedableRng};
 
 use super::Strategy;
-use super::feature::FeatureSearch;
-use super::partitioner::{Division, GOES_RIGHT, Gather, NodeRows, Partitioner, Pick, Span};
+use super::partitioner::{Division, GOES_RIGHT, NodeRows, Partitioner, Span};
 use super::partitioner::{on_threads, threads_for};
-use super::scorer::{Buffers, Demands, Sample, Scorer};
-use super::sort::Entry;
+use super::scorer::{Demands, Sample, Scorer};
+use super::worker::{NodeSearch, Worker, floor};
 use crate::model::Rng;
 use crate::tree::grow::{Limits, Summary};
 use crate::tree::{Split, derive_seed};
@@ -30,15 +29,6 @@ pub(crate) trait Search: Send + Sync {
     fn describe(&mut self, sample: Sample<'_>, span: &Span, value: &mut [f64]) -> Summary;
     fn search(&mut self, sample: Sample<'_>, span: &mut Span, demands: Demands) -> Option<Split>;
     fn divide(&mut self, span: Span, split: &Split, is_final: bool) -> [Span; 2];
-}
-
-/// One thread's scratch, and the best that it has found.
-#[derive(Default)]
-struct Worker {
-    gather: Gather,
-    run: Vec<Entry>,
-    buffers: Buffers,
-    best: Option<Split>,
 }
 
 /// The splitter for one layout of `x` and one criterion.
@@ -84,19 +74,6 @@ pub(crate) fn draw<'a>(items: &'a mut [u32], count: usize, rng: &mut Rng) -> &'a
     &mut items[..count]
 }
 
-/// The score that `feature` must beat to replace `best`. A node's seed ranks its features, and the
-/// lowest rank wins a tie.
-#[inline]
-fn floor(best: &Option<Split>, feature: usize, seed: u64) -> f64 {
-    match best {
-        None => f64::NEG_INFINITY,
-        Some(best) if derive_seed(seed, feature) < derive_seed(seed, best.feature) => {
-            best.gain.next_down()
-        }
-        Some(best) => best.gain,
-    }
-}
-
 /// Updates a worker's best split with some features, which start at this index of the list.
 type Examine<'a> = &'a (dyn Fn(&mut Worker, usize, &[u32]) + Sync);
 
@@ -106,6 +83,10 @@ fn best_of(
     seed: u64,
     examine: Examine<'_>,
 ) -> Option<Split> {
+    if let [worker] = workers {
+        examine(worker, 0, features);
+        return worker.best.take();
+    }
     let share = features.len().div_ceil(workers.len()).max(1);
     let jobs = workers.iter_mut().zip(features.chunks(share)).enumerate();
     on_threads(jobs, &|(job, (worker, features))| examine(worker, job * share, features));
@@ -167,30 +148,9 @@ impl<P: Partitioner, S: Scorer> Search for NodeSplitter<'_, P, S> {
         let gain_of_score = self.scorer.open(sample, rows, demands);
         let (partitioner, scorer, state) = (self.partitioner, &self.scorer, &self.state);
         let node = NodeRows { span, rows };
-        let examine = |worker: &mut Worker, start: usize, features: &[u32]| {
-            for (hint, &feature) in (start..).zip(features) {
-                let feature = feature as usize;
-                let unit = || (derive_seed(!seed, feature) >> 11) as f64 / (1_u64 << 53) as f64;
-                let pick = Pick { feature, hint, draw: (strategy == Strategy::Random).then(unit) };
-                let column = partitioner.column(state, node, pick, &mut worker.gather);
-                let (direction, min_samples_leaf) =
-                    (limits.direction(feature), limits.min_samples_leaf);
-                let search = FeatureSearch {
-                    partitioner,
-                    scorer,
-                    node,
-                    feature,
-                    direction,
-                    min_samples_leaf,
-                };
-                let floor = floor(&worker.best, feature, seed);
-                if let Some(split) =
-                    search.best(&column, floor, (&mut worker.run, &mut worker.buffers))
-                {
-                    worker.best = Some(split);
-                }
-            }
-        };
+        let search = NodeSearch { partitioner, state, scorer, node, limits, strategy, seed };
+        let examine =
+            |worker: &mut Worker, start, features: &[u32]| search.examine(worker, start, features);
         let is_drawn = limits.max_features < limits.features;
         if is_drawn {
             draw(&mut self.features, limits.max_features, &mut self.rng);
@@ -212,10 +172,11 @@ impl<P: Partitioner, S: Scorer> Search for NodeSplitter<'_, P, S> {
         let (range, rows) = (span.range.clone(), &mut self.rows[span.range.clone()]);
         self.moves.resize(rows.len(), 0);
         self.partitioner.sides(&self.state, NodeRows { span: &span, rows }, split, &mut self.moves);
-        let middle = range.start + separate(rows, &mut self.moves, &mut self.spare);
+        let left_samples = separate(rows, &mut self.moves, &mut self.spare);
+        let middle = range.start + left_samples;
         if !is_final {
             let (moves, threads) = (&self.moves, self.setup.threads);
-            let division = Division { range: range.clone(), rows, moves, threads };
+            let division = Division { range: range.clone(), rows, moves, left_samples, threads };
             self.partitioner.divide(&mut self.state, division);
         }
         [

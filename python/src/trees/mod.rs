@@ -87,6 +87,10 @@ impl TreeModel {
         self.0.out_of_bag().map(|estimate| (estimate.score, estimate.predictions.clone().into()))
     }
 
+    fn estimator(&self, index: usize) -> Option<Self> {
+        self.0.estimator(index).map(Self)
+    }
+
     fn history(&self) -> PyResult<[AnyVec; 3]> {
         Ok(self.stages()?.history().map(|values| values.to_vec().into()))
     }

@@ -26,6 +26,8 @@ pub(super) trait Model: Any + Send + Sync {
     fn values(&self, x: AnyMatrix<'_>) -> Result<Array2<f64>, Error>;
     fn apply(&self, x: AnyMatrix<'_>) -> Result<ArrayD<u32>, Error>;
     fn out_of_bag(&self) -> Option<&OutOfBag>;
+    /// One tree of a forest.
+    fn estimator(&self, index: usize) -> Option<Fitted>;
     fn stages(&self) -> Option<&dyn Stages>;
 }
 
@@ -168,6 +170,10 @@ mod copies {
 
         fn out_of_bag(&self) -> Option<&OutOfBag> {
             if M::IS_FOREST { self.out_of_bag() } else { None }
+        }
+
+        fn estimator(&self, _index: usize) -> Option<Fitted> {
+            if M::IS_FOREST { Some(Arc::new(self.estimator(_index)?)) } else { None }
         }
 
         fn stages(&self) -> Option<&dyn Stages> {

@@ -1,11 +1,16 @@
 //! The scorer of every [`Criterion`]: the totals of a node, and its rows on the grid.
 
+mod across;
+mod bins;
 mod scan;
 
+pub(super) use across::AcrossBuffers;
+pub(super) use bins::BinBuffers;
 pub(super) use scan::ScanBuffers;
 
+use super::across::{GroupCuts, Offers};
 use super::criterion::Criterion;
-use super::scorer::{Buffers, Cut, Cuts, Demands, STEPS, Sample, Scorer};
+use super::scorer::{BinCut, BinCuts, Buffers, Cut, Cuts, Demands, STEPS, Sample, Scorer};
 use super::scorer::{TargetScale, WeightGrid, on_grid};
 use crate::tree::grow::{Bounds, Summary};
 
@@ -127,6 +132,8 @@ fn add_class_weights(sample: Sample<'_>, rows: &[u32], output: usize, totals: &m
 }
 
 impl<C: Criterion> Scorer for Additive<C> {
+    const SCORES_GROUPS: bool = true;
+
     fn describe(&mut self, sample: Sample<'_>, rows: &[u32], value: &mut [f64]) -> Summary {
         let layout = &sample.y.layout;
         let mut weight = if layout.classes.is_empty() { sample.total_weight(rows) } else { 0.0 };
@@ -192,5 +199,14 @@ impl<C: Criterion> Scorer for Additive<C> {
     #[inline]
     fn best(&self, cuts: Cuts<'_>, buffers: &mut Buffers) -> Option<Cut> {
         scan::best(self.criterion, &self.cells, cuts, &mut buffers.scan)
+    }
+
+    fn best_of_bins(&self, cuts: BinCuts<'_>, buffers: &mut Buffers) -> Option<Option<BinCut>> {
+        bins::best(self.criterion, &self.cells, cuts, (&mut buffers.bins, &mut buffers.scan))
+    }
+
+    #[inline]
+    fn best_of_group(&self, cuts: GroupCuts<'_>, buffers: &mut Buffers) -> Option<Offers> {
+        Some(across::best(self.criterion, &self.cells, cuts, &mut buffers.across))
     }
 }
