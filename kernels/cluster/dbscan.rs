@@ -11,7 +11,7 @@ use super::disjoint_sets::DisjointSets;
 use crate::Error;
 use crate::model::ranges::at_least;
 use crate::model::{Matrix, Monitor, Real, Saved, check_weights, ensure};
-use crate::neighbors::index::{Index, Queries};
+use crate::neighbors::index::Index;
 use crate::neighbors::metric::Measure;
 use crate::neighbors::points::Points;
 use crate::neighbors::reduction::Reduction;
@@ -93,7 +93,7 @@ fn cluster(
     let graph = Graph::new(points.len(), weights, params.min_samples, index.nodes());
     let bound = M::key_of(params.eps, index.scale);
     let start = |row| Links { graph: &graph, bound, row, root: row, put_off: Vec::new() };
-    Ok(graph.finish(index.search::<M, _>(points, Queries::EachPair, &params.monitor, start)?))
+    Ok(graph.finish(index.search::<M, _>(points, None, &params.monitor, start)?))
 }
 
 const NOBODY: u32 = u32::MAX;
@@ -154,8 +154,16 @@ impl Graph {
         let is_core: Vec<bool> = (0..put_off.len() as u32).map(|row| self.is_core(row)).collect();
         prange(&mut put_off).enumerate().cost(30.0).for_each(|(row, others)| {
             if is_core[row] {
-                let cores = others.extract_if(.., |other| is_core[*other as usize]);
-                cores.fold(row as u32, |root, other| self.sets.join(root, other));
+                let mut root = self.sets.root(row as u32);
+                others.retain(|&other| {
+                    if self.sets.parent(other) == root {
+                        return false;
+                    }
+                    if is_core[other as usize] {
+                        root = self.sets.join(root, other);
+                    }
+                    !is_core[other as usize]
+                });
             }
         });
         let mut roots: Vec<u32> = (0..)
@@ -190,6 +198,8 @@ struct Links<'a> {
 
 impl Reduction for Links<'_> {
     type Output = Vec<u32>;
+
+    const IS_SYMMETRIC: bool = true;
 
     #[inline(always)]
     fn bound(&self) -> f64 {

@@ -1,5 +1,7 @@
 //! `IsotonicRegression`.
 
+use std::hint::select_unpredictable;
+
 use ndarray::ArrayView1;
 use punchcut::prelude::*;
 use punchcut::simd::Float;
@@ -8,6 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::pooling::{Pool, fit_sequence, pool, weight_unit};
 use crate::Error;
 use crate::model::{Missing, Saved, assert_all_finite, check_weights, ensure};
+
+/// How many values are looked up together.
+const BATCH: usize = 8;
 
 /// What is predicted outside the range of the fit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -180,18 +185,31 @@ impl IsotonicRegression {
             ));
         }
         let mut predictions = x.to_vec();
-        prange(&mut predictions).cost(15.0).for_each(|x| {
-            *x = F::from_f64(if out_of_bounds == OutOfBounds::Nan && is_outside(*x) {
-                f64::NAN
-            } else {
-                self.at((*x).into().clamp(low, high))
-            });
+        prange(predictions.par_chunks_mut(BATCH)).cost(6.0 * BATCH as f64).for_each(|batch| {
+            let mut inside = [low; BATCH];
+            inside.iter_mut().zip(&*batch).for_each(|(at, &x)| *at = x.into().clamp(low, high));
+            for ((x, left), at) in batch.iter_mut().zip(self.segments(&inside)).zip(inside) {
+                let is_missing = out_of_bounds == OutOfBounds::Nan && is_outside(*x);
+                *x = F::from_f64(if is_missing { f64::NAN } else { self.at(left, at) });
+            }
         });
         Ok(predictions)
     }
 
-    fn at(&self, x: f64) -> f64 {
-        let left = self.x.partition_point(|&threshold| threshold <= x) - 1;
+    /// The last threshold up to each value. The searches go in step, so that none waits for its own loads.
+    fn segments(&self, values: &[f64; BATCH]) -> [usize; BATCH] {
+        let (mut lefts, mut span) = ([0; BATCH], self.x.len());
+        while span > 1 {
+            let half = span / 2;
+            for (left, &value) in lefts.iter_mut().zip(values) {
+                *left = select_unpredictable(self.x[*left + half] <= value, *left + half, *left);
+            }
+            span -= half;
+        }
+        lefts
+    }
+
+    fn at(&self, left: usize, x: f64) -> f64 {
         let Some(right) = self.x.get(left + 1) else { return self.y[left] };
         self.y[left]
             + (self.y[left + 1] - self.y[left]) * ((x - self.x[left]) / (right - self.x[left]))

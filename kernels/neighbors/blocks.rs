@@ -36,6 +36,23 @@ impl Blocks {
         &self.values[block * self.width..][..self.width]
     }
 
+    /// The least key from each slot of `block` to a box, given by each feature's lowest and highest value.
+    #[inline(always)]
+    pub(super) fn gaps<M: Measure>(
+        &self,
+        block: usize,
+        sides: &[[f64; 2]],
+        scale: f64,
+    ) -> [f64; BLOCK] {
+        let mut gaps = [0.0; BLOCK];
+        for (feature, &[low, high]) in self.block(block).iter().zip(sides) {
+            for (gap, &value) in gaps.iter_mut().zip(feature) {
+                *gap += M::term((value - value.at_least(low).at_most(high)) * scale);
+            }
+        }
+        gaps
+    }
+
     /// The key from `query` to each slot of `block`.
     #[inline(always)]
     pub(crate) fn keys<S: Simd, M: Measure>(

@@ -46,17 +46,6 @@ enum Structure {
     Postings(Postings),
 }
 
-/// Which pairs a search is over.
-#[derive(Clone, Copy)]
-pub(crate) enum Queries<'a> {
-    /// Each of these rows with each point.
-    Given(&'a Points<'a>),
-    /// Each point with each, itself too.
-    Own,
-    /// Each two points once, with either as the query.
-    EachPair,
-}
-
 impl Index {
     pub(crate) fn new<M: Screen>(points: &Points<'_>, algorithm: Algorithm) -> Result<Self, Error> {
         let fits_tree = points.width() < FEW_FEATURES && !M::IS_ANGULAR && !points.is_sparse();
@@ -100,30 +89,27 @@ impl Index {
         }
     }
 
-    /// The result of each query's reduction, which `start` makes from the query's index.
+    /// The result of each query's reduction, which `start` makes from the query's index. Without
+    /// `queries`, they are the points themselves.
     pub(crate) fn search<M: Screen, R: Reduction>(
         &self,
         points: &Points<'_>,
-        queries: Queries<'_>,
+        queries: Option<&Points<'_>>,
         monitor: &Monitor,
         start: impl Fn(u32) -> R + Sync,
     ) -> Result<Vec<R::Output>, Error> {
-        let rows = if let Queries::Given(rows) = queries { rows } else { points };
+        let rows = queries.unwrap_or(points);
         // The points themselves are taken leaf by leaf, so that one query finds the last one's in cache.
-        let order: Cow<'_, [u32]> = match (&self.structure, queries) {
-            (Structure::Tree(tree), Queries::Own | Queries::EachPair) => (&tree.order).into(),
-            _ => (0..rows.len() as u32).collect(),
+        let (order, size): (Cow<'_, [u32]>, _) = match (&self.structure, queries) {
+            (Structure::Tree(tree), None) => ((&tree.order).into(), BLOCK),
+            _ => ((0..rows.len() as u32).collect(), WIDTH),
         };
         let search_panel = |first: usize, panel: &[u32]| {
             let mut reductions: Vec<R> = panel.iter().map(|&query| start(query)).collect();
-            let ends = std::array::from_fn(|lane| match queries {
-                Queries::EachPair => first + lane,
-                _ => points.len(),
-            });
-            self.search_panel::<M>(points, (rows, panel), &ends, &mut reductions);
+            self.search_panel::<M, R>(points, (rows, panel), first, &mut reductions);
             reductions.into_iter().map(R::finish).collect::<Vec<_>>()
         };
-        let nanos = WIDTH as f64
+        let nanos = size as f64
             * match self.structure {
                 Structure::Tree(_) => 1000.0,
                 Structure::Tiles(..) => 500.0 + 0.02 * points.stored() as f64,
@@ -132,10 +118,10 @@ impl Index {
         let mut results: Vec<Option<R::Output>> =
             std::iter::repeat_with(|| None).take(order.len()).collect();
         // Between rounds of about a quarter of a second, the caller may stop the search.
-        let round = WIDTH * ((2.5e8 / nanos) as usize).max(4 * punchcut::threads::count());
+        let round = size * ((2.5e8 / nanos) as usize).max(4 * punchcut::threads::count());
         for (done, part) in (0..).step_by(round).zip(order.chunks(round)) {
-            let panels = prange(part.par_chunks(WIDTH)).enumerate().cost(nanos);
-            let found = panels.map(|(index, panel)| search_panel(done + index * WIDTH, panel));
+            let panels = prange(part.par_chunks(size)).enumerate().cost(nanos);
+            let found = panels.map(|(index, panel)| search_panel(done + index * size, panel));
             part.iter()
                 .zip(found.into_iter().flatten())
                 .for_each(|(&query, result)| results[query as usize] = Some(result));
@@ -144,20 +130,30 @@ impl Index {
         Ok(results.into_iter().flatten().collect())
     }
 
-    /// Each query of `panel` meets the points that come before its end in the structure's order.
-    fn search_panel<M: Screen>(
+    /// `panel` has the queries from the `first` on. A symmetric one meets only the points before it.
+    fn search_panel<M: Screen, R: Reduction>(
         &self,
         points: &Points<'_>,
         (rows, panel): (&Points<'_>, &[u32]),
-        ends: &[usize; WIDTH],
-        reductions: &mut [impl Reduction],
+        first: usize,
+        reductions: &mut [R],
     ) {
         let dense = || panel.iter().map(|&query| rows.dense(query as usize)).collect::<Vec<_>>();
+        let ends: &[usize; WIDTH] = &if R::IS_SYMMETRIC {
+            std::array::from_fn(|lane| first + lane)
+        } else {
+            [points.len(); WIDTH]
+        };
         match &self.structure {
             Structure::Tree(tree) => {
-                let mut stack = Vec::with_capacity(32);
-                for ((query, &end), reduction) in dense().iter().zip(ends).zip(reductions) {
-                    dispatch!(simd => tree.search::<_, M>(simd, query, self.scale, end, reduction, &mut stack));
+                let (queries, scale) = (dense(), self.scale);
+                if R::IS_SYMMETRIC {
+                    dispatch!(simd => tree.search_earlier::<_, M>(simd, first / BLOCK, &queries, scale, reductions));
+                } else {
+                    let mut stack = Vec::with_capacity(32);
+                    dispatch!(simd => for (query, reduction) in queries.iter().zip(reductions) {
+                        tree.search::<_, M>(simd, query, scale, reduction, &mut stack);
+                    });
                 }
             }
             Structure::Tiles(tiles, frame) => {
@@ -191,7 +187,13 @@ fn scan<M: Screen>(
     let (mut start, mut run, last) = (0, 8, ends.last().copied().unwrap_or(0));
     while start < last {
         bounds.iter_mut().zip(&*reductions).for_each(|(bound, of)| *bound = of.bound());
-        M::candidates(&panel, tiles, start..last.min(start + run), &bounds, &mut found);
+        M::candidates(
+            &panel,
+            tiles,
+            start..last.min(start + run),
+            &bounds[..queries.len()],
+            &mut found,
+        );
         for (point, lanes) in found.drain(..) {
             for lane in ones(lanes).filter(|&lane| ends.get(lane).is_some_and(|&end| point < end)) {
                 reductions[lane].consider(point as u32, || key(&queries[lane], point));

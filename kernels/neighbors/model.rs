@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use punchcut::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::index::{Algorithm, Index, Queries};
+use super::index::{Algorithm, Index};
 use super::metric::{Euclidean, Measure, Metric};
 use super::points::Points;
 use super::reduction::{Nearest, Within};
@@ -161,7 +161,7 @@ fn build(_metric: M, points: &Points<'_>, algorithm: Algorithm) -> Result<Index,
 #[fused(M in Metric, dispatch)]
 fn search(_metric: M, query: &Query<'_>, wanted: Wanted) -> Result<Neighborhoods, Error> {
     let (index, points, monitor) = (query.model.index()?, &query.model.points, &query.monitor);
-    let (scale, queries) = (index.scale, query.rows.as_ref().map_or(Queries::Own, Queries::Given));
+    let (scale, queries) = (index.scale, query.rows.as_ref());
     let excluded = |row| query.rows.is_none().then_some(row);
     let found = match wanted {
         Wanted::Count(count) => {

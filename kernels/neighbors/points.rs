@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use punchcut::simd::Float;
+use punchcut::simd::{Float, prefetch};
 use serde::{Deserialize, Serialize};
 use sprs::{CsMatViewI, SpIndex};
 
@@ -153,6 +153,21 @@ impl<'a> Points<'a> {
             Self::F32(rows) => Frame::of(rows),
             Self::F64(rows) => Frame::of(rows),
             Self::Sparse(rows) => Frame::at_origin(rows.width, rows.scale()),
+        }
+    }
+
+    /// Asks for the start of a row that will be read soon.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, row: usize) {
+        #[inline(always)]
+        fn start_of<T>(row: &[T]) {
+            let lines = (size_of_val(row) / 64 + 1).min(8);
+            (0..lines).for_each(|line| prefetch(row.as_ptr().wrapping_byte_add(64 * line)));
+        }
+        match self {
+            Self::F32(rows) => start_of(rows.row(row)),
+            Self::F64(rows) => start_of(rows.row(row)),
+            Self::Sparse(rows) => start_of(rows.row(row)),
         }
     }
 

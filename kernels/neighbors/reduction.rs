@@ -6,6 +6,9 @@ use std::collections::BinaryHeap;
 pub(crate) trait Reduction {
     type Output: Send;
 
+    /// Whether it wants each two points only once, with either as the query. All then have one bound.
+    const IS_SYMMETRIC: bool = false;
+
     /// No point with a larger key is wanted any more. It never grows.
     fn bound(&self) -> f64;
     /// Takes a point whose key is at most the bound. Points come in any order.
@@ -32,7 +35,7 @@ pub(crate) trait Reduction {
         false
     }
 
-    /// Each point in this node of a tree is one of `points`, or in a node that is settled.
+    /// Notes if this node of a tree is settled. Each point in it is one of `points`, or in a node that is.
     #[inline(always)]
     fn settle(&mut self, _node: usize, _points: &[u32]) {}
 }

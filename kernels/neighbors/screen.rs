@@ -20,7 +20,7 @@ pub(crate) trait Screen: Measure {
         panel: &Panel,
         tiles: &Tiles,
         points: Range<usize>,
-        bounds: &[f64; WIDTH],
+        bounds: &[f64],
         found: &mut Vec<(usize, u64)>,
     );
 }
@@ -31,46 +31,55 @@ impl Screen for M {
         panel: &Panel,
         tiles: &Tiles,
         points: Range<usize>,
-        bounds: &[f64; WIDTH],
+        bounds: &[f64],
         found: &mut Vec<(usize, u64)>,
     ) {
         let stride = panel.len();
-        let limits: [f32; WIDTH] = std::array::from_fn(|lane| {
-            // punchcut: allow(bounds-check) once a run of points
-            ((bounds[lane] - bias::<M>(panel[0][lane].into(), stride - 1)) as f32).next_up()
-        });
+        let mut limits = [f32::NEG_INFINITY; WIDTH];
+        for ((limit, bound), &own_terms) in limits.iter_mut().zip(bounds).zip(&panel[0]) {
+            *limit = ((bound - bias::<M>(own_terms.into(), stride - 1)) as f32).next_up();
+        }
         let tiles =
             &tiles.values[points.start / DEPTH * stride..points.end.div_ceil(DEPTH) * stride];
-        dispatch!(simd => candidates::<_, M>(simd, panel, tiles, points.start, &limits, found));
+        let limits = (&limits, bounds.len());
+        dispatch!(simd => if bounds.len() <= 8 {
+            candidates::<_, M, 1>(simd, panel, tiles, points.start, limits, found);
+        } else {
+            candidates::<_, M, VECTORS>(simd, panel, tiles, points.start, limits, found);
+        });
     }
 }
 
 #[inline(always)]
-fn load<S: Simd>(simd: S, values: &[f32; WIDTH], first: usize) -> [Vector<S, f32>; VECTORS] {
+fn load<S: Simd, const N: usize>(
+    simd: S,
+    values: &[f32; WIDTH],
+    first: usize,
+) -> [Vector<S, f32>; N] {
     let lanes = Vector::<S, f32>::LEN;
-    let values = &values[first.min(WIDTH - VECTORS * lanes)..];
-    [
-        Vector::load(simd, values),
-        Vector::load(simd, &values[lanes..]),
-        Vector::load(simd, &values[2 * lanes..]),
-    ]
+    let (values, mut vectors) =
+        (&values[first.min(WIDTH - N * lanes)..], [Vector::splat(simd, 0.0); N]);
+    for (index, vector) in vectors.iter_mut().enumerate() {
+        *vector = Vector::load(simd, &values[index * lanes..]);
+    }
+    vectors
 }
 
 /// The bounds, less the queries' biases, of one tile of points and the queries from `first` on.
 #[inline(always)]
-fn bounds<S: Simd, M: Measure>(
+fn bounds<S: Simd, M: Measure, const N: usize>(
     simd: S,
     panel: &Panel,
     first: usize,
     tile: &[[f32; DEPTH]],
-) -> [[Vector<S, f32>; VECTORS]; DEPTH] {
-    let mut sums = [[Vector::splat(simd, 0.0); VECTORS]; DEPTH];
+) -> [[Vector<S, f32>; N]; DEPTH] {
+    let mut sums = [[Vector::splat(simd, 0.0); N]; DEPTH];
     let Some((biases, features)) = tile.split_first() else { return sums };
     for (sums, &bias) in sums.iter_mut().zip(biases) {
-        *sums = [Vector::splat(simd, bias); VECTORS];
+        *sums = [Vector::splat(simd, bias); N];
     }
     for (queries, points) in panel.get(1..).unwrap_or_default().iter().zip(features) {
-        let queries = load(simd, queries, first);
+        let queries = load::<S, N>(simd, queries, first);
         for (sums, &point) in sums.iter_mut().zip(points) {
             let point = Vector::splat(simd, point);
             for (sum, &query) in sums.iter_mut().zip(&queries) {
@@ -86,21 +95,22 @@ fn bounds<S: Simd, M: Measure>(
 }
 
 #[inline(always)]
-fn candidates<S: Simd, M: Measure>(
+fn candidates<S: Simd, M: Measure, const N: usize>(
     simd: S,
     panel: &Panel,
     tiles: &[[f32; DEPTH]],
     start: usize,
-    limits: &[f32; WIDTH],
+    (limits, count): (&[f32; WIDTH], usize),
     found: &mut Vec<(usize, u64)>,
 ) {
     let lanes = Vector::<S, f32>::LEN;
-    for first in (0..WIDTH).step_by(VECTORS * lanes) {
-        let limits = load(simd, limits, first);
+    for first in (0..count).step_by(N * lanes) {
+        let limits = load::<S, N>(simd, limits, first);
         for (index, tile) in tiles.chunks_exact(panel.len()).enumerate() {
             let mut hits = [0; DEPTH];
-            for (hits, bounds) in hits.iter_mut().zip(&bounds::<S, M>(simd, panel, first, tile)) {
-                for vector in 0..VECTORS {
+            for (hits, bounds) in hits.iter_mut().zip(&bounds::<S, M, N>(simd, panel, first, tile))
+            {
+                for vector in 0..N {
                     // A NaN rules nothing out.
                     *hits |=
                         (!limits[vector].less(bounds[vector])).to_bitmask() << (vector * lanes);
@@ -144,7 +154,7 @@ impl Race {
             let mut point = zero.constant(f64::from(1 << 23));
             let mut winner = [point; VECTORS];
             for tile in self.tiles.values.chunks_exact(panel.len()) {
-                for bounds in &bounds::<S, Euclidean>(simd, panel, first, tile) {
+                for bounds in &bounds::<S, Euclidean, VECTORS>(simd, panel, first, tile) {
                     for (vector, &bound) in bounds.iter().enumerate() {
                         winner[vector] =
                             Vector::select(bound.less(best[vector]), point, winner[vector]);
@@ -154,7 +164,9 @@ impl Race {
                     point = point + zero.constant(1.0);
                 }
             }
-            for (vector, own_terms) in load(simd, &panel[0], first).into_iter().enumerate() {
+            for (vector, own_terms) in
+                load::<S, VECTORS>(simd, &panel[0], first).into_iter().enumerate()
+            {
                 let at = (first + vector * lanes).min(WIDTH - lanes);
                 let margin = self.margin(own_terms.sqrt(), panel.len() - 1);
                 doubts |= (!margin.less(second[vector] - best[vector])).to_bitmask() << at;
@@ -189,7 +201,7 @@ pub(crate) fn rough_keys<S: Simd>(simd: S, panel: &Panel, point: &[f32]) -> [f32
     for first in (0..WIDTH).step_by(VECTORS * lanes) {
         let mut sums = [Vector::splat(simd, 0.0); VECTORS];
         for (queries, &point) in panel[1..].iter().zip(point) {
-            for (sum, query) in sums.iter_mut().zip(load(simd, queries, first)) {
+            for (sum, query) in sums.iter_mut().zip(load::<S, VECTORS>(simd, queries, first)) {
                 let difference = query - Vector::splat(simd, point);
                 *sum = difference.mul_add(difference, *sum);
             }

@@ -1,5 +1,7 @@
 //! A k-d tree whose leaves are [`Blocks`].
 
+use std::borrow::Cow;
+
 use punchcut::prelude::*;
 use punchcut::simd::{Float, Lanes, Simd};
 
@@ -37,44 +39,24 @@ impl Tree {
         Self { blocks, order: keyed.into_iter().map(|(_, point)| point).collect(), boxes }
     }
 
-    /// Offers `reduction` every point within its bound in the slots below `end`, the nearer child first.
+    /// Offers `reduction` every point within its bound, the nearer child first.
     #[inline(always)]
     pub(super) fn search<S: Simd, M: Measure>(
         &self,
         simd: S,
         query: &[f64],
         scale: f64,
-        end: usize,
         reduction: &mut impl Reduction,
         stack: &mut Vec<Node>,
     ) {
         stack.push(Node { blocks: self.order.len().div_ceil(BLOCK), ..Node::default() });
         while let Some(mut node) = stack.pop() {
-            while node.gap <= reduction.bound()
-                && node.first_block * BLOCK < end
-                && !reduction.is_settled(node.index)
-            {
+            while node.gap <= reduction.bound() {
                 if node.blocks == 1 {
-                    let keys = self.blocks.keys::<S, M>(simd, node.first_block, query, scale);
-                    let (first, within) =
-                        (node.first_block * BLOCK, at_most(simd, &keys, reduction.bound()));
-                    let points = self.order.get(first..end.min(first + BLOCK)).unwrap_or_default();
-                    for slot in ones(within) {
-                        let Some(&point) = points.get(slot) else { break };
-                        reduction.consider(point, || keys[slot % BLOCK]);
-                    }
-                    if within != 0 && points.len() == BLOCK {
-                        reduction.settle(node.index, points);
-                    }
+                    self.offer_leaf::<S, M>(simd, node.first_block, BLOCK, query, scale, reduction);
                     break;
                 }
                 let half = node.blocks / 2;
-                if reduction.is_settled(node.index + 1)
-                    && reduction.is_settled(node.index + 2 * half)
-                {
-                    reduction.settle(node.index, &[]);
-                    break;
-                }
                 let left = self.node::<M>(node.index + 1, node.first_block, half, query, scale);
                 let right = self.node::<M>(
                     node.index + 2 * half,
@@ -89,6 +71,88 @@ impl Tree {
                     stack.push(far);
                 }
             }
+        }
+    }
+
+    /// Offers the reduction of each point in `leaf` the points in earlier slots that are within
+    /// its bound. They walk the tree together, and share one bound.
+    #[inline(always)]
+    pub(super) fn search_earlier<S: Simd, M: Measure>(
+        &self,
+        simd: S,
+        leaf: usize,
+        queries: &[Cow<'_, [f64]>],
+        scale: f64,
+        reductions: &mut [impl Reduction],
+    ) {
+        let Some((bound, width)) =
+            reductions.first().zip(queries.first()).map(|(a, b)| (a.bound(), b.len()))
+        else {
+            return;
+        };
+        // punchcut: allow(bounds-check) once a node
+        let box_of = |index: usize| &self.boxes[index * width..][..width];
+        // The later child comes first, so the first leaf to be reached is `leaf` itself.
+        let (mut stack, mut own) = (vec![(0, 0, self.order.len().div_ceil(BLOCK))], None);
+        while let Some((index, first_block, blocks)) = stack.pop() {
+            let is_far = |own| box_gap::<M>(box_of(own), box_of(index), scale) > bound;
+            if first_block > leaf || own.is_some_and(is_far) {
+                continue;
+            }
+            // Where the whole leaf is settled, its first point speaks for all.
+            let (half, [first, ..]) = (blocks / 2, &mut *reductions) else { return };
+            if let Some(own) = own {
+                if !first.is_settled(own) {
+                    first.settle(own, self.points(leaf));
+                }
+                if blocks > 1 && first.is_settled(index + 1) && first.is_settled(index + 2 * half) {
+                    first.settle(index, &[]);
+                }
+                if first.is_settled(own) && first.is_settled(index) {
+                    continue;
+                }
+            }
+            if blocks > 1 {
+                stack.push((index + 1, first_block, half));
+                stack.push((index + 2 * half, first_block + half, blocks - half));
+                continue;
+            }
+            own.get_or_insert(index);
+            let gaps = self.blocks.gaps::<M>(leaf, box_of(index), scale);
+            for slot in ones(at_most(simd, &gaps, bound)) {
+                let Some((query, reduction)) = queries.get(slot).zip(reductions.get_mut(slot))
+                else {
+                    break;
+                };
+                if !reduction.is_settled(index) {
+                    let slots = if first_block == leaf { slot } else { BLOCK };
+                    self.offer_leaf::<S, M>(simd, first_block, slots, query, scale, reduction);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn points(&self, leaf: usize) -> &[u32] {
+        self.order.chunks(BLOCK).nth(leaf).unwrap_or_default()
+    }
+
+    /// Offers `reduction` the points within its bound in the first `slots` of `leaf`.
+    #[inline(always)]
+    fn offer_leaf<S: Simd, M: Measure>(
+        &self,
+        simd: S,
+        leaf: usize,
+        slots: usize,
+        query: &[f64],
+        scale: f64,
+        reduction: &mut impl Reduction,
+    ) {
+        let (keys, points) =
+            (self.blocks.keys::<S, M>(simd, leaf, query, scale), self.points(leaf));
+        for slot in ones(at_most(simd, &keys, reduction.bound()) & ((1 << slots) - 1)) {
+            let Some(&point) = points.get(slot) else { break };
+            reduction.consider(point, || keys[slot % BLOCK]);
         }
     }
 
@@ -109,6 +173,13 @@ impl Tree {
         }
         Node { index, first_block, blocks, gap }
     }
+}
+
+/// No pair of points from these boxes has a lower key.
+#[inline(always)]
+fn box_gap<M: Measure>(a: &[[f64; 2]], b: &[[f64; 2]], scale: f64) -> f64 {
+    let sides = a.iter().zip(b).map(|(a, b)| (a[0] - b[1]).at_least(b[0] - a[1]).at_least(0.0));
+    sides.fold(0.0, |gap, side| gap + M::term(side * scale))
 }
 
 /// Fills the boxes and blocks of one node, dividing its points along the widest feature of a sample.

@@ -36,6 +36,7 @@ fn nearest_first(
 ) -> Result<Vec<Merge>, Error> {
     let (mut gaps, mut partners): (Vec<f64>, Vec<usize>) = prange(0..count)
         .schedule(Schedule::Dynamic(64))
+        .cost(0.2 * count as f64)
         .map(|cluster| clusters.nearest_after(cluster))
         .into_iter()
         .unzip();

@@ -79,8 +79,11 @@ fn improve(best: &mut (f64, usize), block: usize, values: &[f64; BLOCK], candida
 pub(super) struct Centroids {
     blocks: Blocks,
     sizes: Vec<[f64; BLOCK]>,
-    /// A bit for each cluster that is left.
+    /// A bit for each slot whose cluster is left.
     alive: Vec<u32>,
+    /// The place of the cluster in each slot, ascending.
+    places: Vec<usize>,
+    left: usize,
 }
 
 impl Centroids {
@@ -89,13 +92,39 @@ impl Centroids {
         Self {
             blocks: blocks_of(rows),
             sizes: vec![[1.0; BLOCK]; count],
-            alive: vec![u32::MAX; count],
+            alive: (0..count).map(|block| first_bits(rows.len() - block * BLOCK)).collect(),
+            places: (0..rows.len()).collect(),
+            left: rows.len(),
         }
     }
+
+    fn slot(&self, place: usize) -> usize {
+        self.places.partition_point(|&other| other < place)
+    }
+
+    /// Closes the gaps that merged clusters have left, so that searches do not measure them.
+    fn compact(&mut self) {
+        let blocks = self.alive.iter().enumerate();
+        let slots =
+            blocks.flat_map(|(block, &bits)| ones(bits.into()).map(move |at| block * BLOCK + at));
+        let sizes = self.sizes.as_flattened_mut();
+        for (to, from) in slots.enumerate() {
+            self.blocks.set(to, self.blocks.get(from).collect::<Vec<_>>());
+            (sizes[to], self.places[to]) = (sizes[from], self.places[from]);
+        }
+        self.places.truncate(self.left);
+        self.alive =
+            (0..self.left).step_by(BLOCK).map(|slot| first_bits(self.left - slot)).collect();
+    }
+}
+
+fn first_bits(count: usize) -> u32 {
+    u32::MAX >> BLOCK.saturating_sub(count)
 }
 
 impl Clusters for Centroids {
     fn nearest_after(&self, cluster: usize) -> (f64, usize) {
+        let cluster = self.slot(cluster);
         let (query, size) =
             (self.blocks.get(cluster).collect::<Vec<f64>>(), self.sizes.as_flattened()[cluster]);
         let (mut best, mut later) = ((f64::INFINITY, cluster), u32::MAX << (cluster % BLOCK) << 1);
@@ -110,10 +139,11 @@ impl Clusters for Centroids {
                 improve(&mut best, block, &gaps, candidates);
             }
         });
-        best
+        (best.0, self.places[best.1])
     }
 
     fn merge(&mut self, first: usize, second: usize) {
+        let (first, second) = (self.slot(first), self.slot(second));
         let sizes = self.sizes.as_flattened_mut();
         let merged = centroid(
             self.blocks.get(first),
@@ -123,6 +153,10 @@ impl Clusters for Centroids {
         self.blocks.set(first, merged);
         sizes[first] += sizes[second];
         self.alive[second / BLOCK] &= !(1 << (second % BLOCK));
+        self.left -= 1;
+        if 8 * self.left < 7 * self.places.len() {
+            self.compact();
+        }
     }
 
     fn distance_of(&self, gap: f64) -> f64 {
@@ -160,8 +194,11 @@ impl Pairs {
         let mut rest: &mut [f64] = bytemuck::cast_slice_mut(&mut memory);
         let spans: Vec<&mut [f64]> =
             (0..count).filter_map(|row| rest.split_off_mut(..count - 1 - row)).collect();
-        prange(spans).enumerate().schedule(Schedule::Dynamic(16)).try_for_each(
-            |(row, mut span)| {
+        prange(spans)
+            .enumerate()
+            .schedule(Schedule::Dynamic(16))
+            .cost(0.01 * rows.values.len() as f64 + 0.3 * count as f64)
+            .try_for_each(|(row, mut span)| {
                 let mut skipped = (row + 1) % BLOCK;
                 dispatch!(simd => for block in (row + 1) / BLOCK..count.div_ceil(BLOCK) {
                     let mut keys = blocks.keys::<_, M>(simd, block, rows.row(row), 1.0);
@@ -175,8 +212,7 @@ impl Pairs {
                     part.copy_from_slice(&keys[..part.len()]);
                 });
                 monitor.report(0, count - 1)
-            },
-        )?;
+            })?;
         Ok(Self { linkage, memory, sizes: vec![1.0; count], alive: (0..count).collect() })
     }
 }

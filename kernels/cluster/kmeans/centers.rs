@@ -1,27 +1,31 @@
 //! Centres made ready to be measured against dense or sparse rows.
 
+use std::hint::select_unpredictable;
+
 use ndarray::Array2;
 use punchcut::prelude::*;
 use punchcut::simd::fearless_simd::{SimdBase, SimdFloat, f64x8};
-use punchcut::simd::{Float, Simd, dispatch};
+use punchcut::simd::{Float, Lanes, Simd, SimdMask, dispatch};
 
 use crate::neighbors::Euclidean;
 use crate::neighbors::blocks::ones;
 use crate::neighbors::frame::Frame;
 use crate::neighbors::metric::Measure;
 use crate::neighbors::panel::{Panel, Tiles, WIDTH, pack};
-use crate::neighbors::points::{Entry, Points};
+use crate::neighbors::points::Points;
 use crate::neighbors::rows::Rows;
 use crate::neighbors::screen::Race;
 
 /// How many centres a [`Table`] measures at once.
 const GROUP: usize = 8;
+/// A sparse key below this share of its terms has lost too many digits.
+const CANCELLED: f64 = 1e-4;
 
 pub(super) struct Centers<'a> {
     pub(super) rows: &'a Rows<'a, f64>,
     frame: &'a Frame,
     points: &'a Points<'a>,
-    /// For sparse points, each centre's key to the origin.
+    /// For sparse points, each centre's key to the origin, and zeros to fill the last group.
     own_terms: Vec<f64>,
 }
 
@@ -31,6 +35,7 @@ impl<'a> Centers<'a> {
         if points.is_sparse() {
             let origin = vec![0.0; rows.width];
             own_terms.extend(rows.iter().map(|row| Euclidean::key(row, &origin, frame.scale)));
+            own_terms.resize(rows.len().next_multiple_of(GROUP), 0.0);
         }
         Self { rows, frame, points, own_terms }
     }
@@ -43,23 +48,19 @@ impl<'a> Centers<'a> {
             Points::F32(rows) => Euclidean::key_on(simd, rows.row(row), center, scale),
             Points::F64(rows) => Euclidean::key_on(simd, rows.row(row), center, scale),
             Points::Sparse(rows) => {
-                let product = |&(at, value): &Entry| value * scale * (center[at as usize] * scale);
-                let entries = rows.row(row);
-                self.expand(row, cluster, self.own_term(entries), entries.iter().map(product).sum())
+                let (mut sum, mut product) = (self.own_terms[cluster], 0.0);
+                for &(at, value) in rows.row(row) {
+                    sum += Euclidean::term(value * scale);
+                    product += value * scale * (center[at as usize] * scale);
+                }
+                let key = sum - 2.0 * product;
+                if key >= CANCELLED * sum && key.is_finite() {
+                    key
+                } else {
+                    self.measure(row, cluster)
+                }
             }
         }
-    }
-
-    fn own_term(&self, entries: &[Entry]) -> f64 {
-        entries.iter().map(|entry| Euclidean::term(entry.1 * self.frame.scale)).sum()
-    }
-
-    /// A sparse row's key, from its product with the centre unless that cancels too many digits.
-    #[inline(always)]
-    fn expand(&self, row: usize, cluster: usize, own_term: f64, product: f64) -> f64 {
-        let sum = own_term + self.own_terms[cluster];
-        let key = sum - 2.0 * product;
-        if key >= 1e-4 * sum && key.is_finite() { key } else { self.measure(row, cluster) }
     }
 
     #[cold]
@@ -79,11 +80,13 @@ impl<'a> Centers<'a> {
         let parts = prange(labels.par_chunks_mut(WIDTH)).enumerate();
         if self.points.is_sparse() {
             let table = Table::new(self);
-            parts.cost(self.nanos(0.2)).scratch(Vec::new).for_each(|keys, (panel, labels)| {
-                for (row, label) in (panel * WIDTH..).zip(labels) {
-                    *label = first_least(table.keys(row, keys).iter().copied());
-                }
-            });
+            parts.cost(self.nanos(0.1)).scratch(|| table.scratch()).for_each(
+                |keys, (panel, labels)| {
+                    dispatch!(simd => for (row, label) in (panel * WIDTH..).zip(labels) {
+                        *label = first_least(table.keys(simd, row, keys).iter().copied());
+                    });
+                },
+            );
             return labels;
         }
         let race = Race::new(Tiles::new::<Euclidean, f64>(self.rows, self.frame), stride - 1);
@@ -110,9 +113,9 @@ impl<'a> Centers<'a> {
         let (table, count, unit) = (Table::new(self), self.rows.len(), self.frame.scale.recip());
         let mut distances = vec![F::default(); self.points.len() * count];
         let parts = prange(distances.par_chunks_mut(WIDTH * count)).enumerate();
-        parts.cost(self.nanos(0.1)).scratch(Vec::new).for_each(|keys, (panel, distances)| {
-            dispatch!(_simd => for (row, distances) in (panel * WIDTH..).zip(distances.chunks_exact_mut(count)) {
-                table.keys(row, keys);
+        parts.cost(self.nanos(0.1)).scratch(|| table.scratch()).for_each(|keys, (panel, distances)| {
+            dispatch!(simd => for (row, distances) in (panel * WIDTH..).zip(distances.chunks_exact_mut(count)) {
+                table.keys(simd, row, keys);
                 for (distances, keys) in distances.chunks_mut(GROUP).zip(&*keys) {
                     let mut group = [F::default(); GROUP];
                     for (distance, key) in group.iter_mut().zip(keys) {
@@ -129,8 +132,11 @@ impl<'a> Centers<'a> {
     }
 }
 
+#[inline(always)]
 fn first_least(keys: impl Iterator<Item = f64>) -> u32 {
-    let nearer = |best: (f64, u32), next: (f64, u32)| if next.0 < best.0 { next } else { best };
+    let nearer = |best: (f64, u32), next: (f64, u32)| {
+        (best.0.at_most(next.0), select_unpredictable(next.0 < best.0, next.1, best.1))
+    };
     keys.zip(0..).fold((f64::INFINITY, 0), nearer).1
 }
 
@@ -146,6 +152,7 @@ pub(super) fn pack_panel(points: &Points<'_>, index: usize, frame: &Frame, panel
 /// The centres in groups, feature by feature, for the keys from one row to all of them.
 pub(super) struct Table<'a> {
     centers: &'a Centers<'a>,
+    count: usize,
     values: Vec<[f64; GROUP]>,
 }
 
@@ -157,36 +164,54 @@ impl<'a> Table<'a> {
             let features = values[cluster / GROUP * rows.width..].iter_mut();
             features.zip(center).for_each(|(feature, &value)| feature[cluster % GROUP] = value);
         }
-        Self { centers, values }
+        Self { centers, count: rows.len(), values }
     }
 
     /// The key from one of the points to each centre.
-    pub(super) fn keys<'k>(&self, row: usize, keys: &'k mut Vec<[f64; GROUP]>) -> &'k [f64] {
+    #[inline(always)]
+    pub(super) fn keys<'k, S: Simd>(
+        &self,
+        simd: S,
+        row: usize,
+        keys: &'k mut [[f64; GROUP]],
+    ) -> &'k [f64] {
         let (centers, scale) = (self.centers, self.centers.frame.scale);
-        let (groups, count) = (self.values.chunks_exact(centers.rows.width), centers.rows.len());
-        keys.resize(count.div_ceil(GROUP), [0.0; GROUP]);
-        dispatch!(simd => for (keys, group) in keys.iter_mut().zip(groups) {
-            let sums = match centers.points {
-                Points::F32(rows) => group_keys(simd, rows.row(row), group, scale),
-                Points::F64(rows) => group_keys(simd, rows.row(row), group, scale),
+        let (width, count) = (centers.rows.width, self.count);
+        for (index, keys) in keys.iter_mut().enumerate() {
+            let group = &self.values[index * width..][..width];
+            match centers.points {
+                Points::F32(rows) => {
+                    group_keys(simd, rows.row(row), group, scale).store_slice(keys)
+                }
+                Points::F64(rows) => {
+                    group_keys(simd, rows.row(row), group, scale).store_slice(keys)
+                }
                 Points::Sparse(rows) => {
+                    let mut sums =
+                        f64x8::from_slice(simd, &centers.own_terms[index * GROUP..][..GROUP]);
                     let mut products = f64x8::splat(simd, 0.0);
                     for &(at, value) in rows.row(row) {
-                        products += f64x8::load_array(simd, group[at as usize]) * scale * (value * scale);
+                        sums += Euclidean::term(value * scale);
+                        products +=
+                            f64x8::load_array(simd, group[at as usize]) * scale * (value * scale);
                     }
-                    products
+                    let rough = sums - products * 2.0;
+                    rough.store_slice(keys);
+                    let is_sound = rough.simd_ge(sums * CANCELLED) & rough.simd_lt(f64::INFINITY);
+                    for lane in
+                        ones(!is_sound.to_bitmask() & ((1 << GROUP.min(count - index * GROUP)) - 1))
+                    {
+                        keys[lane] = centers.measure(row, index * GROUP + lane);
+                    }
                 }
-            };
-            sums.store_slice(keys);
-        });
-        let keys = &mut keys.as_flattened_mut()[..count];
-        if let Points::Sparse(rows) = centers.points {
-            let own_term = centers.own_term(rows.row(row));
-            for (cluster, key) in keys.iter_mut().enumerate() {
-                *key = centers.expand(row, cluster, own_term, *key);
             }
         }
-        keys
+        &keys.as_flattened()[..count]
+    }
+
+    /// Room for [`Self::keys`].
+    pub(super) fn scratch(&self) -> Vec<[f64; GROUP]> {
+        vec![[0.0; GROUP]; self.count.div_ceil(GROUP)]
     }
 }
 

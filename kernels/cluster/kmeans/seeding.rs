@@ -125,12 +125,12 @@ fn try_out(
     let nanos = pace * (RUN * (8 * WIDTH + samples.points.stored() / weights.len())) as f64;
     let runs = prange((keys.par_chunks_mut(RUN * trials), weights.par_chunks(RUN))).enumerate();
     runs.cost(nanos).map(|(run, (keys, weights))| {
-        let (mut sums, mut scratch) = (vec![[0.0; WIDTH]; drawn.len()], Vec::new());
+        let (mut sums, mut scratch) = (vec![[0.0; WIDTH]; drawn.len()], table.as_ref().map_or_else(Vec::new, Table::scratch));
         dispatch!(simd => for (index, (keys, weights)) in (run * RUN..).zip(keys.chunks_exact_mut(trials).zip(weights)) {
             let before = kept.map_or([f32::INFINITY; WIDTH], |kept| keys[kept]);
             if let Some(table) = &table {
                 for (lane, row) in (0..WIDTH).zip(index * WIDTH..samples.points.len()) {
-                    keys.iter_mut().zip(table.keys(row, &mut scratch)).for_each(|(keys, &key)| keys[lane] = key as f32);
+                    keys.iter_mut().zip(table.keys(simd, row, &mut scratch)).for_each(|(keys, &key)| keys[lane] = key as f32);
                 }
             }
             for (keys, point) in keys.iter_mut().zip(&placed) {

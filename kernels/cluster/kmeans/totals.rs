@@ -86,6 +86,9 @@ impl Totals {
             let mut totals = Self::zeros(centers.rows);
             dispatch!(simd => for at in index * part..count.min((index + 1) * part) {
                 let (row, left) = moved.map_or((at, 0), |moved| (moved[at].0 as usize, moved[at].1));
+                if let Some(&(ahead, _)) = moved.and_then(|moved| moved.get(at + 8)) {
+                    samples.points.prefetch(ahead as usize);
+                }
                 let (mut cluster, mut weight) = (labels[row], samples.weight(row));
                 for _ in 0..usize::from(weight > 0.0) << u32::from(moved.is_some()) {
                     totals.add(simd, samples.points, centers, row, cluster as usize, weight);
