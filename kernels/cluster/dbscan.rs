@@ -148,23 +148,32 @@ impl Graph {
             }
     }
 
+    /// If `row` is a core row, takes the other core rows out of `others` and joins them to it.
+    fn join_cores(&self, row: u32, others: &mut Vec<u32>) {
+        if others.is_empty() || !self.is_core(row) {
+            return;
+        }
+        let mut root = self.sets.root(row);
+        others.retain(|&other| {
+            self.sets.parent(other) != root && {
+                let is_core = self.is_core(other);
+                if is_core {
+                    root = self.sets.join(root, other);
+                }
+                !is_core
+            }
+        });
+        if others.is_empty() {
+            *others = Vec::new();
+        }
+    }
+
     /// Clusters are numbered by their first core rows, and a border row joins the first that reaches it.
     #[inline(never)]
     fn finish(&self, mut put_off: Vec<Vec<u32>>) -> Dbscan {
         let is_core: Vec<bool> = (0..put_off.len() as u32).map(|row| self.is_core(row)).collect();
-        prange(&mut put_off).enumerate().cost(30.0).for_each(|(row, others)| {
-            if is_core[row] {
-                let mut root = self.sets.root(row as u32);
-                others.retain(|&other| {
-                    if self.sets.parent(other) == root {
-                        return false;
-                    }
-                    if is_core[other as usize] {
-                        root = self.sets.join(root, other);
-                    }
-                    !is_core[other as usize]
-                });
-            }
+        prange(&mut put_off).enumerate().cost(10.0).for_each(|(row, others)| {
+            self.join_cores(row as u32, others);
         });
         let mut roots: Vec<u32> = (0..)
             .zip(&is_core)
@@ -224,7 +233,8 @@ impl Reduction for Links<'_> {
         }
     }
 
-    fn finish(self) -> Vec<u32> {
+    fn finish(mut self) -> Vec<u32> {
+        self.graph.join_cores(self.row, &mut self.put_off);
         self.put_off
     }
 

@@ -48,21 +48,16 @@ pub(super) fn pool(pools: impl Iterator<Item = Pool>) -> Vec<Pool> {
 fn thin(pools: &mut Vec<Pool>) {
     loop {
         let (count, mut kept) = (pools.len(), 0);
-        for first in (0..count / 2).step_by(64) {
-            // Compared beforehand, no pair has to wait to learn where the one before it was stored.
-            let pairs = pools[2 * first..].as_chunks().0.iter().take(64);
-            let mut bits = pairs.rev().fold(0, |bits: u64, [a, b]| {
-                2 * bits + u64::from(a.sum * b.weight > b.sum * a.weight)
-            });
-            for pair in first..(count / 2).min(first + 64) {
-                let (a, b, merges) = (pools[2 * pair], pools[2 * pair + 1], bits & 1);
-                let masked = |value: f64| f64::from_bits(value.to_bits() & merges.wrapping_neg());
-                let end = std::hint::select_unpredictable(merges == 1, b.end, a.end);
-                pools[kept] =
-                    Pool { sum: a.sum + masked(b.sum), weight: a.weight + masked(b.weight), end };
-                pools[kept + 1] = b;
-                (kept, bits) = (kept + 2 - merges as usize, bits >> 1);
-            }
+        for pair in 0..count / 2 {
+            let (a, b) = (pools[2 * pair], pools[2 * pair + 1]);
+            let merges = a.sum * b.weight > b.sum * a.weight;
+            let mask = u64::from(merges).wrapping_neg();
+            let masked = |value: f64| f64::from_bits(value.to_bits() & mask);
+            let end = std::hint::select_unpredictable(merges, b.end, a.end);
+            pools[kept] =
+                Pool { sum: a.sum + masked(b.sum), weight: a.weight + masked(b.weight), end };
+            pools[kept + 1] = b;
+            kept += 2 - usize::from(merges);
         }
         pools.drain(kept..count / 2 * 2);
         if 8 * pools.len() >= 7 * count {
@@ -105,7 +100,7 @@ pub(super) fn fit_sequence<F: Float>(
     let mut pools = pool(runs.into_iter().flatten());
     pools.last_mut().into_iter().for_each(|last| last.end = y.len());
     let mut fitted = vec![F::default(); y.len()];
-    prange(fitted.par_chunks_mut(RUN)).enumerate().cost(2.0 * RUN as f64).for_each(
+    prange(fitted.par_chunks_mut(RUN)).enumerate().cost(0.5 * RUN as f64).for_each(
         |(run, mut rest)| {
             let mut start = run * RUN;
             for pool in &pools[pools.partition_point(|pool| pool.end <= start)..] {

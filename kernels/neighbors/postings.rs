@@ -12,26 +12,26 @@ pub(super) struct Postings {
     placed: SparseRows,
     /// Each entry's column, point and value, in that order.
     by_column: Vec<(u32, u32, f64)>,
-    /// A little less than each point's key to the origin, and then infinities.
-    biases: Vec<f64>,
-    /// What is left of a sum once all that rounding may add is taken off.
-    share: f64,
+    /// Each point's key to the origin, and then infinities.
+    own_terms: Vec<f64>,
+    /// Rounding moves a sum by less than this share of the two rows' own terms.
+    slack: f64,
 }
 
 impl Postings {
     pub(super) fn new<M: Measure>(points: &Points<'_>, scale: f64) -> Self {
         let rows = (0..points.len()).map(|row| place::<M>(&points.entries(row), scale));
         let placed = SparseRows::new(rows, points.width());
-        let share = 1.0 - 4.0 * (points.width() as f64 + 8.0) * f64::EPSILON;
+        let slack = 4.0 * (points.width() as f64 + 8.0) * f64::EPSILON;
         let mut by_column = Vec::with_capacity(points.stored());
-        let mut biases = vec![f64::INFINITY; points.len().next_multiple_of(BLOCK)];
-        for (point, bias) in (0..points.len() as u32).zip(&mut biases) {
+        let mut sums = vec![f64::INFINITY; points.len().next_multiple_of(BLOCK)];
+        for (point, sum) in (0..points.len() as u32).zip(&mut sums) {
             let row = placed.row(point as usize);
             by_column.extend(row.iter().map(|&(column, value)| (column, point, value)));
-            *bias = share * own_terms::<M>(row) - f64::MIN_POSITIVE;
+            *sum = own_terms::<M>(row);
         }
         by_column.sort_by_key(|entry| entry.0);
-        Self { placed, by_column, biases, share }
+        Self { placed, by_column, own_terms: sums, slack }
     }
 
     /// Offers `reduction` each point below `end` that is within its bound.
@@ -43,11 +43,10 @@ impl Postings {
         reduction: &mut impl Reduction,
     ) {
         let query = place::<M>(query, scale);
-        let bias = self.share * own_terms::<M>(&query);
-        // So far out, the sums would overflow; no point is ruled out for such a query.
-        let (bias, shared) = if bias < 1e300 { (bias, &query[..]) } else { (f64::MIN, &[][..]) };
-        let mut sums = self.biases[..end.next_multiple_of(BLOCK)].to_vec();
-        for &(column, value) in shared {
+        let own = own_terms::<M>(&query);
+        // So far out, the sums would overflow; every point is measured for such a query.
+        let (is_near, mut sums) = (own < 1e300, self.own_terms[..end.next_multiple_of(BLOCK)].to_vec());
+        for &(column, value) in query.iter().filter(|_| is_near) {
             let first = self.by_column.partition_point(|entry| entry.0 < column);
             let entries = self.by_column[first..].iter();
             for &(_, point, other) in entries.take_while(|at| at.0 == column && at.1 < end as u32) {
@@ -55,11 +54,27 @@ impl Postings {
                 sums[point as usize] += M::term(value - other) - M::term(value) - M::term(other);
             }
         }
+        // A point's own terms are at most twice the query's and the key together.
+        let limit = |bound: f64| {
+            let error = self.slack * (3.0 * own + 2.0 * bound) + f64::MIN_POSITIVE;
+            if is_near { bound + error - own } else { f64::INFINITY }
+        };
+        let key = |point: usize, sum: f64| {
+            // Right angles are common here, and rounding must not break their ties.
+            if M::IS_ANGULAR && self.own_terms.get(point) == Some(&sum) {
+                2.0
+            } else if is_near && own + sum >= 0.25 * own {
+                // No more than a few bits have cancelled.
+                own + sum
+            } else {
+                merged_key::<M>(&query, self.placed.row(point))
+            }
+        };
         dispatch!(simd => for (block, sums) in sums.as_chunks::<BLOCK>().0.iter().enumerate() {
-            for slot in ones(at_most(simd, sums, reduction.bound() - bias)) {
+            for slot in ones(at_most(simd, sums, limit(reduction.bound()))) {
                 let point = block * BLOCK + slot;
-                if point < end && sums[slot % BLOCK] <= reduction.bound() - bias {
-                    reduction.consider(point as u32, || key::<M>(&query, self.placed.row(point)));
+                if point < end {
+                    reduction.consider(point as u32, || key(point, sums[slot % BLOCK]));
                 }
             }
         });
@@ -79,16 +94,13 @@ fn own_terms<M: Measure>(row: &[Entry]) -> f64 {
     row.iter().fold(0.0, |sum, entry| sum + M::term(entry.1))
 }
 
-/// The exact key of two placed rows.
-fn key<M: Measure>(mut a: &[Entry], mut b: &[Entry]) -> f64 {
-    let (mut sum, mut is_disjoint) = (0.0, true);
+/// The key of two placed rows, difference by difference.
+fn merged_key<M: Measure>(mut a: &[Entry], mut b: &[Entry]) -> f64 {
+    let mut sum = 0.0;
     while let (Some(left), Some(right)) = (a.first(), b.first()) {
         let (takes_left, takes_right) = (left.0 <= right.0, right.0 <= left.0);
-        let taken = |value: f64, takes| f64::from_bits(value.to_bits() & u64::wrapping_neg(takes));
-        sum += M::term(taken(left.1, takes_left.into()) - taken(right.1, takes_right.into()));
-        is_disjoint &= takes_left != takes_right;
+        sum += M::term(if takes_left { left.1 } else { 0.0 } - if takes_right { right.1 } else { 0.0 });
         (a, b) = (&a[takes_left.into()..], &b[takes_right.into()..]);
     }
-    // Right angles are common here, and rounding must not break their ties.
-    if M::IS_ANGULAR && is_disjoint { 2.0 } else { sum + own_terms::<M>(a) + own_terms::<M>(b) }
+    sum + own_terms::<M>(a) + own_terms::<M>(b)
 }

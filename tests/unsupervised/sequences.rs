@@ -48,6 +48,21 @@ fn each_fitted_value_is_the_max_min_of_means() {
 }
 
 #[test]
+fn a_long_sequence_is_fitted_as_the_function_of_its_places_is() {
+    let (data, params) = (lattice(2, (2, 2100), 4), IsotonicRegression::params());
+    let places: Vec<f64> = (0..2100).map(f64::from).collect();
+    let y: Vec<f64> =
+        places.iter().zip(data.row(0)).map(|(x, y)| y + (x / 500.0).powi(4)).collect();
+    for weights in [None, data.row(1).to_slice()] {
+        let model = params.fit(&places, &y, weights).unwrap();
+        let expected = model.predict(&places, OutOfBounds::Clip).unwrap();
+        let fitted = params.fit_sequence(&y, weights).unwrap();
+        let mut present = (0..2100).filter(|&row| weights.is_none_or(|weights| weights[row] > 0.0));
+        assert!(present.all(|row| (fitted[row] - expected[row]).abs() < 1e-10));
+    }
+}
+
+#[test]
 fn a_cross_fitted_row_is_encoded_by_the_other_folds() {
     let (codes, y) = (
         lattice(0, (90, 2), 12).mapv(|code| code as i16 - 1),

@@ -3,7 +3,8 @@
 use punchcut::prelude::*;
 use punchcut::simd::dispatch;
 
-use super::linkages::{Centroids, Clusters, Pairs, blocks_of, least};
+use super::linkages::{Centroids, Clusters, blocks_of, least};
+use super::pairs::Pairs;
 use super::{Linkage, Merge};
 use crate::Error;
 use crate::model::Monitor;

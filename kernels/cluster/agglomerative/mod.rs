@@ -2,6 +2,7 @@
 
 mod complete_graph;
 mod linkages;
+mod pairs;
 mod sparse_graph;
 
 use std::collections::BinaryHeap;
