@@ -91,6 +91,7 @@ impl Index {
 
     /// The result of each query's reduction, which `start` makes from the query's index. Without
     /// `queries`, they are the points themselves.
+    #[inline(never)]
     pub(crate) fn search<M: Screen, R: Reduction>(
         &self,
         points: &Points<'_>,

@@ -45,7 +45,8 @@ impl Postings {
         let query = place::<M>(query, scale);
         let own = own_terms::<M>(&query);
         // So far out, the sums would overflow; every point is measured for such a query.
-        let (is_near, mut sums) = (own < 1e300, self.own_terms[..end.next_multiple_of(BLOCK)].to_vec());
+        let (is_near, mut sums) =
+            (own < 1e300, self.own_terms[..end.next_multiple_of(BLOCK)].to_vec());
         for &(column, value) in query.iter().filter(|_| is_near) {
             let first = self.by_column.partition_point(|entry| entry.0 < column);
             let entries = self.by_column[first..].iter();
@@ -99,7 +100,9 @@ fn merged_key<M: Measure>(mut a: &[Entry], mut b: &[Entry]) -> f64 {
     let mut sum = 0.0;
     while let (Some(left), Some(right)) = (a.first(), b.first()) {
         let (takes_left, takes_right) = (left.0 <= right.0, right.0 <= left.0);
-        sum += M::term(if takes_left { left.1 } else { 0.0 } - if takes_right { right.1 } else { 0.0 });
+        sum += M::term(
+            if takes_left { left.1 } else { 0.0 } - if takes_right { right.1 } else { 0.0 },
+        );
         (a, b) = (&a[takes_left.into()..], &b[takes_right.into()..]);
     }
     sum + own_terms::<M>(a) + own_terms::<M>(b)

@@ -20,7 +20,7 @@ Calls = dict[str, Callable[[], Any]]
 CLUSTERS = 16
 QUERIES = 500
 #: The peers take seconds beyond these many rows, so the real data is cut short there.
-MOST_DBSCAN_ROWS, MOST_MERGED_ROWS = 15_000, 3000
+MOST_ROWS = {"DBSCAN": 15_000, "linkage": 3000}
 
 
 def models(path: str, *, with_onedal: bool = False, **options: Any) -> dict[str, Any]:
@@ -93,7 +93,7 @@ def nearest(method: str, data: Data) -> Calls:
 def density(method: str, data: Data) -> Calls:
     import dbscan
 
-    x = data.x[:MOST_DBSCAN_ROWS]
+    x = data.x[: MOST_ROWS["DBSCAN"]]
     eps = reach(x)
 
     def run(model: Any) -> Any:
@@ -110,7 +110,7 @@ def density(method: str, data: Data) -> Calls:
 def merging(linkage: str, data: Data) -> Calls:
     import fastcluster
 
-    x = data.x[:MOST_MERGED_ROWS]
+    x = data.x[: MOST_ROWS["linkage"]]
 
     def run(model: Any) -> Any:
         return model.fit(x).distances_.sum()
@@ -186,8 +186,10 @@ def wide_cases(settings: Settings) -> Iterator[Case]:
             methods, shapes(rows, features, settings.seed), (1, 2)
         ):
             if is_wanted(name, method, shape):
+                is_cut = name in MOST_ROWS and shape.name.startswith("diamonds")
                 yield Case(
-                    f"{name}, {method}, {shape.name}",
+                    f"{name}, {method}, {shape.name}"
+                    + (f", first {MOST_ROWS[name]}" if is_cut else ""),
                     threads,
                     partial(prepare, calls, method, shape),
                     partial(agree, tolerance),

@@ -67,16 +67,5 @@ fn bad_parameters_and_edits_are_refused() {
 fn altered_bytes_are_refused_or_give_a_sound_model() {
     let mut model = GibbsLda::params(3).n_blocks(2).n_iter(1).fit(&themed(2)).unwrap();
     model.pin(1, 2).unwrap();
-    let (bytes, mut refused) = (model.to_bytes(), 0);
-    for (at, flip) in (16..bytes.len()).flat_map(|at| [(at, 1), (at, 4), (at, 16)]) {
-        let mut altered = bytes.clone();
-        altered[at] ^= flip;
-        let checksum = crc32fast::hash(&altered[16..]);
-        altered[12..16].copy_from_slice(&checksum.to_le_bytes());
-        match GibbsLda::from_bytes(&altered) {
-            Ok(mut model) => model.sweep(),
-            Err(_) => refused += 1,
-        }
-    }
-    assert!(refused > bytes.len());
+    crate::common::damage(&model, |model| model.clone().sweep());
 }

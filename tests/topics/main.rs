@@ -1,5 +1,7 @@
 //! Samplers and topic models.
 
+#[path = "../common/saved.rs"]
+mod common;
 mod inputs;
 mod posterior;
 mod sampling;

@@ -8,6 +8,7 @@ use punchcut_kernels::Error;
 use punchcut_kernels::model::{Monitor, Saved};
 use punchcut_kernels::topics::{Corpus, GibbsLda, Precision};
 
+use crate::common::stored;
 use crate::themed;
 
 fn assert_consistent(model: &GibbsLda) {
@@ -113,8 +114,8 @@ fn a_monitor_stops_the_sweeps() {
 
 #[test]
 fn the_stored_model_still_opens() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/gibbs_lda.punchcut");
-    let mut model = GibbsLda::load(path).unwrap();
+    let fresh = GibbsLda::params(2).n_iter(20).fit(&themed(12)).unwrap();
+    let mut model = stored("gibbs_lda", &fresh);
     assert_eq!(model.corpus(), &themed(12));
     assert!((model.log_likelihood() / model.log_likelihoods()[19] - 1.0).abs() < 1e-12);
     model.sweep();

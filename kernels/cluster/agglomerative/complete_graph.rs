@@ -12,6 +12,7 @@ use crate::neighbors::blocks::BLOCK;
 use crate::neighbors::metric::Measure;
 use crate::neighbors::rows::Rows;
 
+#[inline(never)]
 pub(super) fn merges<M: Measure>(
     rows: &Rows<'_, f64>,
     linkage: Linkage,

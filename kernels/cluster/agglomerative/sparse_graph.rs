@@ -12,6 +12,7 @@ use crate::neighbors::metric::Measure;
 use crate::neighbors::rows::Rows;
 
 /// The merges, and how many components `edges` has.
+#[inline(never)]
 pub(super) fn merges<M: Measure>(
     mut rows: Rows<'_, f64>,
     edges: &[[u32; 2]],
