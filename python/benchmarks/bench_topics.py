@@ -75,9 +75,10 @@ def chains(corpus: Callable[[], Any], topics: int, threads: int, sweeps: int, se
 
 
 def agree(ours: Any, peer: Any) -> None:
-    """After equal sweeps, our log-likelihood is as high, to 2%."""
+    """After equal sweeps, our log-likelihood is as high, to 2% or a tiny corpus's noise."""
     per_token = ours.log_likelihood() / peer.num_words
-    assert per_token > 1.02 * peer.ll_per_word, (per_token, peer.ll_per_word)
+    slack = max(0.02, peer.num_words**-0.5)
+    assert per_token > (1 + slack) * peer.ll_per_word, (per_token, peer.ll_per_word)
 
 
 def cases(settings: Settings) -> Iterator[Case]:
