@@ -107,7 +107,7 @@ impl Layout {
     }
 }
 
-#[fused(E in [bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64], dispatch)]
+#[fused(E in crate::sets::Elements, dispatch)]
 fn read<T: Float>(layout: &Layout, buffer: &mut [T]) {
     layout.for_each(|element: *mut E, index| {
         // SAFETY: the element is borrowed and of this dtype, and `buffer` has one slot for each.

@@ -163,7 +163,7 @@ impl<'a> super::FromArray<'a> for Input<'a> {
     }
 }
 
-#[fused(T in [bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64], dispatch)]
+#[fused(T in crate::sets::Elements, dispatch)]
 fn view<'a>(array: &'a Array<'_>) -> ArrayViewD<'a, T> {
     // SAFETY: `array` keeps its elements alive, and no `ArrayMut` overlaps them.
     unsafe { array.raw_view::<T>().deref_into_view() }
@@ -218,7 +218,7 @@ pub fn dtype(name: &str, object: &Bound<'_, PyAny>) -> PyResult<DType> {
 }
 
 pub(super) fn descriptor(py: Python<'_>, dtype: DType) -> Bound<'_, PyArrayDescr> {
-    #[fused(T in [bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64], dispatch)]
+    #[fused(T in crate::sets::Elements, dispatch)]
     fn of(py: Python<'_>) -> Bound<'_, PyArrayDescr> {
         numpy::dtype::<T>(py)
     }

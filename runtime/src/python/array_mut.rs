@@ -123,7 +123,7 @@ impl<'a> FromArrayMut<'a> for Output<'a> {
     }
 }
 
-#[fused(T in [bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64], dispatch)]
+#[fused(T in crate::sets::Elements, dispatch)]
 fn view_mut<'a>(array: &'a mut ArrayMut<'_>) -> ArrayViewMutD<'a, T> {
     // SAFETY: the elements are alive, distinct, and borrowed by `array` alone.
     unsafe { array.raw_view::<T>().deref_into_view_mut() }

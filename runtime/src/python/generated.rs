@@ -39,7 +39,7 @@ pub fn scalar(
     object: &Bound<'_, PyAny>,
     dtype: Option<DType>,
 ) -> PyResult<AnyScalar> {
-    #[fused(T in [bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64], dispatch)]
+    #[fused(T in crate::sets::Elements, dispatch)]
     fn extract(object: &Bound<'_, PyAny>) -> Option<T> {
         object.extract().ok()
     }

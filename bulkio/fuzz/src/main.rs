@@ -1,0 +1,9 @@
+//! `cargo fuzz run --fuzz-dir bulkio/fuzz --sanitizer none read CORPUS bulkio/tests/data`
+
+#![no_main]
+
+mod exercise;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    exercise::exercise(bytes);
+});

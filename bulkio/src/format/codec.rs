@@ -1,0 +1,91 @@
+//! Compressed records: blocks of up to 16 MiB, each after a nine-byte header.
+
+use liblzma::stream::{Action, Status, Stream};
+
+use super::cursor::Cursor;
+use super::room;
+use crate::error::check;
+use crate::performance::Counter;
+use crate::{Error, Result};
+
+/// No codec expands its input more. The most is zstd's: 128 KiB from four bytes.
+pub(crate) const MOST_EXPANSION: usize = 1 << 15;
+/// An xz stream states its own dictionary size; the highest level needs 65 MiB.
+const LZMA_MEMORY: u64 = 80 << 20;
+
+/// The state of each codec, made on first use and kept between baskets.
+#[derive(Default)]
+pub(crate) struct Codecs {
+    zlib: Option<libdeflater::Decompressor>,
+    zstd: Option<zstd::bulk::Decompressor<'static>>,
+}
+
+impl Codecs {
+    /// The `len` bytes that `stored` stands for. ROOT stores them raw if compression gains nothing.
+    pub(crate) fn unpack<'a>(
+        &mut self,
+        stored: &'a [u8],
+        len: usize,
+        buffer: &'a mut Vec<u8>,
+    ) -> Result<&'a [u8]> {
+        if stored.len() == len {
+            return Ok(stored);
+        }
+        let (mut cursor, mut filled) = (Cursor::new(stored), 0);
+        while filled < len {
+            let header = cursor.take(9)?;
+            let [input_len, output_len] = [3, 6].map(|at| {
+                u32::from_le_bytes([header[at], header[at + 1], header[at + 2], 0]) as usize
+            });
+            let input = cursor.take(input_len)?;
+            check!(
+                output_len <= (len - filled).min(input_len.saturating_mul(MOST_EXPANSION)),
+                "a compressed block claims {output_len} bytes"
+            );
+            // The buffer grows only by the block that is about to prove its size.
+            let output = &mut room(buffer, filled + output_len)[filled..];
+            let written = self.block([header[0], header[1]], input, output)?;
+            check!(
+                written == output_len,
+                "a compressed block has {written} of its {output_len} bytes"
+            );
+            filled += output_len;
+        }
+        Ok(&buffer[..len])
+    }
+
+    fn block(&mut self, codec: [u8; 2], input: &[u8], output: &mut [u8]) -> Result<usize> {
+        match &codec {
+            b"ZL" => {
+                timed("zlib", || self.zlib.get_or_insert_default().zlib_decompress(input, output))
+            }
+            b"ZS" => timed("zstd", || {
+                self.zstd.get_or_insert_default().decompress_to_buffer(input, output)
+            }),
+            b"XZ" => timed("LZMA", || {
+                let mut stream = Stream::new_stream_decoder(LZMA_MEMORY, 0)?;
+                match stream.process(input, output, Action::Finish)? {
+                    Status::StreamEnd => Ok(stream.total_out() as usize),
+                    _ => Err(liblzma::stream::Error::Data),
+                }
+            }),
+            b"L4" => {
+                let (expected, block) = input.split_at_checked(8).unwrap_or_default();
+                let checksum = Counter::Decoding.time(|| xxhash_rust::xxh64::xxh64(block, 0));
+                check!(expected == checksum.to_be_bytes(), "the LZ4 checksum is wrong");
+                timed("LZ4", || lz4_flex::block::decompress_into(block, output))
+            }
+            b"CS" => Err(Error::unsupported("the compression of ROOT 3 and earlier")),
+            _ => Err(Error::damaged(format_args!("no codec is called `{}`", codec.escape_ascii()))),
+        }
+    }
+}
+
+fn timed<E: std::fmt::Display>(
+    codec: &str,
+    work: impl FnOnce() -> std::result::Result<usize, E>,
+) -> Result<usize> {
+    Counter::Decompressing
+        .time(work)
+        .map_err(|error| Error::damaged(format_args!("{codec}: {error}")))
+}
