@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from . import bulkio as bulkio
 from . import loss as loss
 from ._native import __version__ as __version__
 from ._native import assert_all_finite as assert_all_finite

@@ -109,7 +109,7 @@ impl<'a> Parser<'a> {
         }
         let frame = self.cursor.frame()?;
         let layout =
-            self.streamers.versions(class).find(|class| class.version == frame.version.into());
+            self.streamers.versions(class).find(|class| class.version == i64::from(frame.version));
         for member in layout.map_or(&[][..], |class| &class.members) {
             if member.is_base {
                 self.members(id, &member.name, depth + 1)?;

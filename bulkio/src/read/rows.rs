@@ -54,12 +54,15 @@ impl Tree {
     /// field for each selected branch, and `branch.leaf` for each leaf of a leaf list.
     ///
     /// # Errors
-    /// As [`Tree::arrays`], or if a branch varies in length.
+    /// As [`Tree::arrays`], or if any selected branch cannot be read or varies in length.
     pub fn any_recarray(&self, selection: impl Into<Selection>) -> Result<Array<'static>> {
         let selection = selection.into().swap_bytes(true);
         let mut picks = Picks::new(self, &selection)?;
         let entries = selection.range(picks.entries(self));
         picks.require(entries.end)?;
+        if let Some((_, reason)) = picks.skipped.first() {
+            return Err(reason.clone());
+        }
         if let Some(Picked { layout, .. }) =
             picks.columns.iter().find(|picked| picked.layout.is_variable)
         {
