@@ -71,7 +71,7 @@ def agree(ours: Any, peer: Any) -> None:
 def reading(
     file: Callable[[], Path], call: str, threads: int, **window: int
 ) -> Mapping[str, Callable[[], Any]]:
-    path, pool = file(), ThreadPoolExecutor(threads)
+    path = file()
     is_fixed = bulkio.dtypeshape(path, "events", "x0")["x0"].kind == "fixed"
     library = "pd" if call == "pandas" else "np" if is_fixed else "ak"
 
@@ -83,7 +83,9 @@ def reading(
     ours = partial(getattr(bulkio, call), path, "events", "x*", **window)
     calls: dict[str, Callable[[], Any]] = {OURS: ours, "uproot": peer}
     if threads > 1:
-        calls["uproot with a pool"] = partial(peer, decompression_executor=pool)
+        # Closing the file shuts the pool down.
+        pooled = partial(ThreadPoolExecutor, threads)
+        calls["uproot with a pool"] = lambda: peer(decompression_executor=pooled())
     return calls
 
 

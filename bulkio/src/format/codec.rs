@@ -31,25 +31,15 @@ impl Codecs {
         if stored.len() == len {
             return Ok(stored);
         }
-        let (mut cursor, mut filled) = (Cursor::new(stored), 0);
-        while filled < len {
-            let header = cursor.take(9)?;
-            let [input_len, output_len] = [3, 6].map(|at| {
-                u32::from_le_bytes([header[at], header[at + 1], header[at + 2], 0]) as usize
-            });
-            let input = cursor.take(input_len)?;
-            check!(
-                output_len <= (len - filled).min(input_len.saturating_mul(MOST_EXPANSION)),
-                "a compressed block claims {output_len} bytes"
-            );
-            // The buffer grows only by the block that is about to prove its size.
-            let output = &mut room(buffer, filled + output_len)[filled..];
-            let written = self.block([header[0], header[1]], input, output)?;
+        let blocks = blocks(stored, len)?;
+        let mut free = room(buffer, len);
+        for (codec, input, output_len) in blocks {
+            let output = free.split_off_mut(..output_len).expect("the blocks add up to `len`");
+            let written = self.block(codec, input, output)?;
             check!(
                 written == output_len,
                 "a compressed block has {written} of its {output_len} bytes"
             );
-            filled += output_len;
         }
         Ok(&buffer[..len])
     }
@@ -79,6 +69,26 @@ impl Codecs {
             _ => Err(Error::damaged(format_args!("no codec is called `{}`", codec.escape_ascii()))),
         }
     }
+}
+
+/// A block's codec, its bytes, and how many they stand for.
+type Block<'a> = ([u8; 2], &'a [u8], usize);
+
+/// Checks that the blocks add up to `len`, and that each could hold what it claims.
+fn blocks(stored: &[u8], len: usize) -> Result<Vec<Block<'_>>> {
+    let (mut cursor, mut blocks, mut missing) = (Cursor::new(stored), Vec::new(), len);
+    while missing > 0 {
+        let header = cursor.take(9)?;
+        let size = |at: usize| u32::from_le_bytes([header[at], header[at + 1], header[at + 2], 0]);
+        let (input, output_len) = (cursor.take(size(3) as usize)?, size(6) as usize);
+        check!(
+            output_len <= missing.min(input.len().saturating_mul(MOST_EXPANSION)),
+            "a compressed block claims {output_len} bytes"
+        );
+        blocks.push(([header[0], header[1]], input, output_len));
+        missing -= output_len;
+    }
+    Ok(blocks)
 }
 
 fn timed<E: std::fmt::Display>(

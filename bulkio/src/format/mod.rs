@@ -8,10 +8,10 @@ pub(crate) mod object;
 pub(crate) mod source;
 pub(crate) mod streamers;
 
-/// The first `len` bytes of a buffer that only grows, so that it is cleared only once.
+/// `len` bytes to overwrite, from a buffer that is used again so that it is seldom cleared.
 pub(crate) fn room(buffer: &mut Vec<u8>, len: usize) -> &mut [u8] {
     if buffer.len() < len {
-        buffer.resize(len, 0);
+        *buffer = vec![0; len + len / 8];
     }
     &mut buffer[..len]
 }
