@@ -36,6 +36,16 @@ pub use model::Error;
 mod manual {
     #[doc = include_str!("../README.md")]
     struct Readme;
+    #[cfg(feature = "trees")]
+    #[doc = include_str!("../docs/boosting.md")]
+    struct Boosting;
+    #[doc = include_str!("../docs/cli.md")]
+    struct Cli;
+    #[doc = include_str!("../docs/cython.md")]
+    struct Cython;
+    #[cfg(feature = "trees")]
+    #[doc = include_str!("../docs/trees.md")]
+    struct Trees;
     #[doc = include_str!("../docs/fused.md")]
     struct Fused;
     #[doc = include_str!("../docs/formulas.md")]

@@ -2,12 +2,12 @@
 
 use std::marker::PhantomData;
 
-use ndarray::{ArrayBase, ArrayRef, ArrayView, Data, Dimension, IxDyn};
+use ndarray::{ArrayBase, ArrayRef, ArrayView, Data, Dimension};
 
 use super::Layout;
 use super::shape::{Rank, Shape};
 use crate::simd::Float;
-use crate::{AnySlice, AnyView, DType, Element, Error, match_dtype};
+use crate::{AnySlice, DType, Element, Error, match_dtype};
 
 /// A borrowed array of one or two dimensions, or one number that stands for every element.
 ///
@@ -38,14 +38,6 @@ impl<'a> Input<'a> {
     #[cfg(feature = "python")]
     pub(crate) unsafe fn from_layout(layout: Layout) -> Self {
         Self::new(Values::Array(layout))
-    }
-
-    /// Takes a view whose dtype and rank are known only at run time.
-    ///
-    /// # Errors
-    /// If it has neither one nor two dimensions; the error calls it `name`.
-    pub fn from_any(name: &str, view: AnyView<'a, IxDyn>) -> Result<Self, Error> {
-        match_dtype!(view, AnyView(view) => Self::from_view(&view).ok_or_else(|| Shape::wrong_rank(name, view.shape())))
     }
 
     /// Reads `values` as the rows of `shape`, one after another.

@@ -2,12 +2,12 @@
 
 use std::marker::PhantomData;
 
-use ndarray::{ArrayBase, ArrayRef, ArrayViewMut, DataMut, Dimension, IxDyn};
+use ndarray::{ArrayBase, ArrayRef, ArrayViewMut, DataMut, Dimension};
 
 use super::Layout;
 use super::shape::{Rank, Shape};
+use crate::DType;
 use crate::simd::Float;
-use crate::{AnyViewMut, DType, Error};
 
 /// A mutably borrowed `f32` or `f64` array of one or two dimensions.
 ///
@@ -44,24 +44,6 @@ impl<'a> Output<'a> {
     #[cfg(feature = "python")]
     pub(crate) unsafe fn from_layout(layout: Layout) -> Self {
         Self::new(Values::Array(layout))
-    }
-
-    /// Takes a view whose dtype and rank are known only at run time.
-    ///
-    /// # Errors
-    /// If it is not of floats, or has neither one nor two dimensions; the error calls it `name`.
-    pub fn from_any(name: &str, view: AnyViewMut<'a, IxDyn>) -> Result<Self, Error> {
-        match view {
-            AnyViewMut::F32(mut view) => {
-                Self::from_view(&mut view).ok_or_else(|| Shape::wrong_rank(name, view.shape()))
-            }
-            AnyViewMut::F64(mut view) => {
-                Self::from_view(&mut view).ok_or_else(|| Shape::wrong_rank(name, view.shape()))
-            }
-            other => {
-                Err(Error::argument(name, format_args!("of type {}", other.dtype()), "f32 or f64"))
-            }
-        }
     }
 
     /// Writes the rows of `shape` to `values`, one after another.

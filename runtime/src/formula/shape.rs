@@ -56,6 +56,7 @@ impl Shape {
         )
     }
 
+    #[cfg(feature = "python")]
     pub(crate) fn wrong_rank(name: &str, axes: &[usize]) -> Error {
         Error::argument(name, format_args!("{}-dimensional", axes.len()), "1 or 2 dimensions")
     }

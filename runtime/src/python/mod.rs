@@ -1,15 +1,7 @@
 //! NumPy arrays as views, results as NumPy arrays, and exports to Python, all without copies.
 //!
-//! ```ignore
-//! #[fused(F in Floats, python)]
-//! pub fn total(x: ArrayView1<'_, F>) -> f64 { x.iter().map(|&v| v as f64).sum() }
-//!
-//! #[pymodule]
-//! fn kernels(module: &Bound<'_, PyModule>) -> PyResult<()> {
-//!     module.export::<total>()?.export::<MyLoss>()?;
-//!     Ok(())
-//! }
-//! ```
+//! Mark a kernel `#[fused(F in Floats, python)]`, and add it or a `#[loss]` to a `#[pymodule]` with
+//! [`ModuleExt::export`]. The manual's `extension.md` has a whole extension.
 
 mod array;
 mod array_mut;
