@@ -128,6 +128,7 @@ impl Native for F {
 
 /// The same vector under another type's name; it compiles to nothing.
 #[inline(always)]
+#[cfg(target_arch = "x86_64")]
 pub(super) fn retype<A: Simd, B: Simd, V: SimdBase<A>, W: SimdBase<B, Element = V::Element>>(
     simd: B,
     vector: V,
