@@ -17,6 +17,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from . import _native, _note
+from ._threads import thread_count
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class Estimator(BaseEstimator):
     def _control(self) -> Control:
         """For a prediction, or any other call that ends soon."""
         n_jobs = getattr(self, "n_jobs", None)
-        return ALL_THREADS if n_jobs is None else Control(_thread_count(n_jobs))
+        return ALL_THREADS if n_jobs is None else Control(thread_count(n_jobs))
 
     @contextmanager
     def _fitting(self, unit: str = "step") -> Iterator[Control]:
@@ -142,16 +143,6 @@ class Estimator(BaseEstimator):
         state = _note.loads(cls.__name__, _native.read_note(stored))
         estimator.__setstate__({**state, "_model": stored})
         return estimator
-
-
-def _thread_count(n_jobs: Any) -> int | None:
-    """-1 means all threads, -2 all but one, and so on."""
-    if n_jobs == -1:
-        return None
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise ValueError(f"`n_jobs` is {n_jobs!r}, but expected None or an integer other than 0")
-    count = int(n_jobs)
-    return count if count > 0 else max(1, _native.get_num_threads() + 1 + count)
 
 
 def seed_of(random_state: Any) -> int:

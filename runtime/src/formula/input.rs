@@ -115,6 +115,11 @@ impl<'a> Input<'a> {
         }
     }
 
+    /// As [`Input::to_vec`], but borrowed if they already lie so.
+    pub(crate) fn as_f64(self) -> std::borrow::Cow<'a, [f64]> {
+        self.direct().map_or_else(|| self.to_vec().into(), Into::into)
+    }
+
     /// All elements as `f64`, in row-major order.
     pub fn to_vec(self) -> Vec<f64> {
         let mut values = vec![0.0; self.extent().len()];

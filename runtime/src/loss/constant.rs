@@ -1,37 +1,54 @@
 //! The best constant prediction, and the best shift of given predictions.
 
-use super::{Batch, Block, Constant, Labels, Link, Loss, Outputs, weighted_quantile};
+use std::borrow::Cow;
+
+use super::{
+    Batch, Block, Constant, Labels, Link, Loss, Outputs, first_invalid, weighted_quantile,
+};
 use crate::{Error, Input, Shape, simd};
 
 /// More classes than this are taken for a mistake, rather than allocated.
 const MAX_CLASSES: usize = 1 << 24;
 
+/// How many rows are on the stack at once.
+const ROWS: usize = 256;
+
 /// The rows of positive weight.
-struct Samples {
-    y: Vec<f64>,
-    raw: Vec<f64>,
-    weights: Vec<f64>,
+struct Samples<'a> {
+    y: Cow<'a, [f64]>,
+    /// None stands for zeros.
+    raw: Option<Cow<'a, [f64]>>,
+    weights: Cow<'a, [f64]>,
 }
 
-impl Samples {
-    fn new(y: Input<'_>, raw: Input<'_>, weights: Option<Input<'_>>) -> Result<Self, Error> {
-        let column = Shape::column(y.shape().or(raw.shape()).map_or(1, |shape| shape.rows));
-        let read = |input: Input<'_>, name| input.expect(name, column, "y").map(Input::to_vec);
-        let (mut y, mut raw, mut weights) =
-            (read(y, "y")?, read(raw, "raw")?, read(weights.unwrap_or(1.0.into()), "weights")?);
-        if let Some(row) = weights.iter().position(|weight| !(0.0..f64::INFINITY).contains(weight))
-        {
-            return Err(Error::argument(
-                format_args!("weights[{row}]"),
-                weights[row],
-                "a finite number of at least 0",
-            ));
+impl<'a> Samples<'a> {
+    fn new(
+        y: Input<'a>,
+        raw: Option<Input<'a>>,
+        weights: Option<Input<'a>>,
+    ) -> Result<Self, Error> {
+        let shape = y.shape().or(raw.and_then(|raw| raw.shape()));
+        let column = Shape::column(shape.map_or(1, |shape| shape.rows));
+        let read = |input: Input<'a>, name| input.expect(name, column, "y").map(Input::as_f64);
+        let (mut y, mut raw) = (read(y, "y")?, raw.map(|raw| read(raw, "raw")).transpose()?);
+        let mut weights = read(weights.unwrap_or(1.0.into()), "weights")?;
+        if first_invalid(&weights, |weight| (weight > 0.0) & (weight < f64::INFINITY)).is_some() {
+            if let Some(row) =
+                first_invalid(&weights, |weight| (0.0..f64::INFINITY).contains(&weight))
+            {
+                let expected = "a finite number of at least 0";
+                return Err(Error::argument(
+                    format_args!("weights[{row}]"),
+                    weights[row],
+                    expected,
+                ));
+            }
+            let kept = |values: &[f64]| {
+                let rows = values.iter().zip(&*weights).filter(|row| *row.1 > 0.0);
+                rows.map(|row| *row.0).collect()
+            };
+            (y, raw, weights) = (kept(&y), raw.map(|raw| kept(&raw)), kept(&weights));
         }
-        for values in [&mut y, &mut raw] {
-            let mut weights = weights.iter();
-            values.retain(|_| weights.next().is_some_and(|&weight| weight > 0.0));
-        }
-        weights.retain(|&weight| weight > 0.0);
         if y.is_empty() {
             return Err(Error::argument("y", "without a row of positive weight", "at least one"));
         }
@@ -39,9 +56,18 @@ impl Samples {
     }
 
     fn mean(&self) -> f64 {
-        let weighted: Vec<f64> =
-            self.y.iter().zip(&self.weights).map(|(y, weight)| y * weight).collect();
-        simd::sum(&weighted) / simd::sum(&self.weights)
+        let mut products = [0.0; ROWS];
+        let sums = self.y.chunks(ROWS).zip(self.weights.chunks(ROWS)).map(|(y, weights)| {
+            for (product, (y, weight)) in products.iter_mut().zip(y.iter().zip(weights)) {
+                *product = y * weight;
+            }
+            simd::sum(&products[..y.len()])
+        });
+        sums.sum::<f64>() / simd::sum(&self.weights)
+    }
+
+    fn raw(&self) -> impl Iterator<Item = f64> {
+        (0..self.y.len()).map(|row| self.raw.as_ref().map_or(0.0, |raw| raw[row]))
     }
 
     fn quantile(&self, values: impl Iterator<Item = f64>, level: f64) -> f64 {
@@ -50,16 +76,16 @@ impl Samples {
     }
 
     fn residuals(&self) -> impl Iterator<Item = f64> {
-        self.y.iter().zip(&self.raw).map(|(y, raw)| y - raw)
+        self.y.iter().zip(self.raw()).map(|(y, raw)| y - raw)
     }
 
     /// The derivative of the total loss when `offset` is added to each raw prediction.
     fn slope(&self, loss: &dyn Loss, offset: f64) -> f64 {
-        const ROWS: usize = 256;
-        let (mut shifted, mut gradient) = ([0.0; ROWS], [0.0; ROWS]);
-        let blocks = self.y.chunks(ROWS).zip(self.raw.chunks(ROWS)).zip(self.weights.chunks(ROWS));
-        blocks.fold(0.0, |total, ((y, raw), weights)| {
+        let (mut shifted, mut gradient) = ([offset; ROWS], [0.0; ROWS]);
+        let blocks = self.y.chunks(ROWS).zip(self.weights.chunks(ROWS)).enumerate();
+        blocks.fold(0.0, |total, (block, (y, weights))| {
             let (shifted, gradient) = (&mut shifted[..y.len()], &mut gradient[..y.len()]);
+            let raw = self.raw.as_deref().map_or(&[][..], |raw| &raw[block * ROWS..]);
             shifted.iter_mut().zip(raw).for_each(|(shifted, raw)| *shifted = raw + offset);
             loss.evaluate_f64(Block {
                 y,
@@ -83,7 +109,7 @@ impl Samples {
                 (median, if spread > 0.0 { spread / 8.0 } else { median.abs().max(1.0) / 8.0 })
             }
             (Link::Log, _) if self.mean() > 0.0 => {
-                (self.mean().ln() - self.quantile(self.raw.iter().copied(), 0.5), 0.25)
+                (self.mean().ln() - self.quantile(self.raw(), 0.5), 0.25)
             }
             _ => (0.0, 0.25),
         };
@@ -132,14 +158,14 @@ fn root_downhill(slope: impl Fn(f64) -> f64, start: f64, first_step: f64) -> f64
     if far.1.is_nan() { near.0 } else { far.0 }
 }
 
-pub(super) fn best_constant(
+pub(super) fn best_constant<'a>(
     loss: &dyn Loss,
-    y: Input<'_>,
-    weights: Option<Input<'_>>,
+    y: Input<'a>,
+    weights: Option<Input<'a>>,
 ) -> Result<Vec<f64>, Error> {
-    let (info, samples) = (loss.info(), Samples::new(y, 0.0.into(), weights)?);
+    let (info, samples) = (loss.info(), Samples::new(y, None, weights)?);
     if info.labels == Labels::Classes {
-        return log_shares(&samples, y.to_vec().into_iter().fold(1.0, f64::max));
+        return log_shares(&samples, y.as_f64().iter().copied().fold(1.0, f64::max));
     }
     Ok(vec![match info.constant {
         Constant::Mean => info.link.finite_raw(samples.mean()),
@@ -151,7 +177,7 @@ pub(super) fn best_constant(
 }
 
 /// The logarithm of each class's weight, centred on 0.
-fn log_shares(samples: &Samples, last_class: f64) -> Result<Vec<f64>, Error> {
+fn log_shares(samples: &Samples<'_>, last_class: f64) -> Result<Vec<f64>, Error> {
     if last_class >= MAX_CLASSES as f64 {
         return Err(Error::argument(
             "y",
@@ -160,7 +186,7 @@ fn log_shares(samples: &Samples, last_class: f64) -> Result<Vec<f64>, Error> {
         ));
     }
     let mut shares = vec![0.0; last_class as usize + 1];
-    for (&class, weight) in samples.y.iter().zip(&samples.weights) {
+    for (&class, weight) in samples.y.iter().zip(&*samples.weights) {
         shares[class as usize] += weight;
     }
     let total = simd::sum(&shares);
@@ -174,7 +200,7 @@ pub(super) fn best_offset(loss: &dyn Loss, batch: Batch<'_>) -> Result<f64, Erro
     if info.labels == Labels::Classes {
         return Err(Error::argument("loss", info.name, "a loss with one raw prediction a row"));
     }
-    let samples = Samples::new(batch.y, batch.raw, batch.weights)?;
+    let samples = Samples::new(batch.y, Some(batch.raw), batch.weights)?;
     Ok(match (info.constant, info.link) {
         (Constant::Quantile(level), Link::Identity) => samples.quantile(samples.residuals(), level),
         _ => samples.search(loss),

@@ -1,7 +1,7 @@
 //! The calls that users make on any loss.
 
 use super::batch::Quantity;
-use super::{Batch, Labels, Loss, constant};
+use super::{Batch, Labels, Loss, constant, first_invalid};
 use crate::{Error, Input, Output};
 
 /// Whole-array calls for every [`Loss`], `dyn Loss` included.
@@ -80,17 +80,12 @@ pub trait LossExt: Loss {
 impl<L: Loss + ?Sized> LossExt for L {}
 
 fn check_targets(loss: &dyn Loss, y: Input<'_>) -> Result<(), Error> {
-    let (info, y) =
-        (loss.info(), y.direct().map_or_else(|| y.to_vec().into(), std::borrow::Cow::Borrowed));
-    let first = |is_valid: fn(f64) -> bool, rule| {
-        y.iter().position(|&y| !is_valid(y)).map(|row| (row, rule))
-    };
+    let (info, y) = (loss.info(), y.as_f64());
     let bad = match info.labels {
-        Labels::Real => first(f64::is_finite, "a finite number"),
-        Labels::Signs => first(|y| y.abs() == 1.0, "-1 or 1"),
-        Labels::Classes => {
-            first(|y| y == f64::from(y as u32), "the index of a class (0, 1, 2, ...)")
-        }
+        Labels::Real => first_invalid(&y, f64::is_finite).zip(Some("a finite number")),
+        Labels::Signs => first_invalid(&y, |y| y.abs() == 1.0).zip(Some("-1 or 1")),
+        Labels::Classes => first_invalid(&y, |y| y == f64::from(y as u32))
+            .zip(Some("the index of a class (0, 1, 2, ...)")),
     };
     match bad.or_else(|| loss.find_bad_target(&y)) {
         Some((row, rule)) => Err(Error::argument(

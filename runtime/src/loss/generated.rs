@@ -113,9 +113,8 @@ pub fn find_bad_target<const N: usize>(
     rules: [&'static str; N],
     check: impl Fn(f64) -> [bool; N],
 ) -> Option<(usize, &'static str)> {
-    y.iter().enumerate().find_map(|(row, &y)| {
-        check(y).iter().position(|holds| !holds).map(|rule| (row, rules[rule]))
-    })
+    let row = super::first_invalid(y, |y| check(y).iter().fold(true, |all, holds| all & holds))?;
+    check(y[row]).iter().position(|holds| !holds).map(|rule| (row, rules[rule]))
 }
 
 /// Refuses `parameters` unless `rule` holds for them.

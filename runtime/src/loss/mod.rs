@@ -80,3 +80,13 @@ impl<P: Deref<Target: Loss> + Debug + Send + Sync> Loss for P {
         P::Target::evaluate_f64(self, block);
     }
 }
+
+/// The index of the first value that is not valid. Whole blocks are tested without a branch, so
+/// that the test vectorises.
+#[inline]
+fn first_invalid(values: &[f64], is_valid: impl Fn(f64) -> bool) -> Option<usize> {
+    const BLOCK: usize = 256;
+    let is_sound = |block: &[f64]| block.iter().fold(true, |all, &value| all & is_valid(value));
+    let start = BLOCK * values.chunks(BLOCK).position(|block| !is_sound(block))?;
+    values[start..].iter().position(|&value| !is_valid(value)).map(|offset| start + offset)
+}
