@@ -1,6 +1,8 @@
 //! The few instructions that fearless_simd has no portable form of.
 
-use fearless_simd::{Simd, SimdBase, SimdFloatElement};
+#[cfg(target_arch = "x86_64")]
+use fearless_simd::SimdBase;
+use fearless_simd::{Simd, SimdFloatElement};
 
 use crate::fused;
 
