@@ -7,6 +7,7 @@ use crate::model::{Error, Missing, Monitor, assert_all_finite, ensure};
 
 /// The parameters of a linear model. `Own` holds those of its solver. `fit` checks them.
 #[derive(Clone, Debug)]
+#[must_use = "parameters do nothing until `fit` is called"]
 pub struct Params<Own> {
     pub(super) shared: Shared,
     pub(super) own: Own,

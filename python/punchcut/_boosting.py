@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.validation import check_is_fitted
 
 from . import loss as losses
 from ._tree_base import Classifier, Options, Regressor, TreeEstimator
@@ -47,7 +46,7 @@ class Boosting(TreeEstimator):
 
     def _history(self) -> list[Floats]:
         """The baseline, and the training and validation losses."""
-        check_is_fitted(self)
+        self._check_fitted()
         history: list[Floats] = self._model.history()
         return history
 

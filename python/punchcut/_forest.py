@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import is_classifier
-from sklearn.utils.validation import check_is_fitted
 
 from ._tree import DecisionTreeClassifier, DecisionTreeRegressor
 from ._tree_base import Classifier, Options, Regressor, TreeEstimator
@@ -60,7 +59,7 @@ class _Forest(TreeEstimator):
     @property
     def estimators_(self) -> Sequence[Any]:
         """The trees, as fitted decision trees that predict the forest's own classes."""
-        check_is_fitted(self)
+        self._check_fitted()
         return _Estimators(self)
 
     def decision_path(self, X: Any) -> tuple[Any, NDArray[np.intp]]:
@@ -70,7 +69,7 @@ class _Forest(TreeEstimator):
         return sparse.hstack(paths, format="csr"), np.cumsum([0, *(of.shape[1] for of in paths)])
 
     def _out_of_bag(self) -> tuple[float, NDArray[np.float64]]:
-        check_is_fitted(self)
+        self._check_fitted()
         estimate: tuple[float, NDArray[np.float64]] | None = self._model.out_of_bag()
         if estimate is None:
             raise AttributeError("there is no out-of-bag estimate; fit with `oob_score=True`")

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
 
 from . import _native
 from ._estimator import Estimator, check_weights
@@ -63,7 +62,7 @@ class LinearEstimator(Estimator):
         return output
 
     def _parameters(self) -> list[NDArray[np.float64]]:
-        check_is_fitted(self)
+        self._check_fitted()
         parameters = list(self._model.parameters())
         for part in parameters:
             part.flags.writeable = False

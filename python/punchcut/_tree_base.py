@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.class_weight import compute_sample_weight
-from sklearn.utils.validation import check_is_fitted
 
 from ._estimator import Estimator, check_weights
 from ._native import TreeModel
@@ -120,14 +119,14 @@ class TreeEstimator(Estimator):
     @property
     def trees_(self) -> list[Tree]:
         """The fitted trees."""
-        check_is_fitted(self)
+        self._check_fitted()
         names = (getattr(self, "feature_names_in_", None), self._class_names())
         return [Tree(self._model, index, *names) for index in range(len(self._model))]
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
         """Each feature's share of the gain of all splits."""
-        check_is_fitted(self)
+        self._check_fitted()
         shares: NDArray[np.float64] = self._model.feature_importances()
         return shares
 
@@ -157,7 +156,7 @@ class Classifier(ClassifierMixin, TreeEstimator):
     @property
     def classes_(self) -> Any:
         """The sorted classes; with several outputs, a list of those of each."""
-        check_is_fitted(self)
+        self._check_fitted()
         return self._classes if self.n_outputs_ > 1 else self._classes[0]
 
     @property

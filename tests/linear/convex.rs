@@ -127,3 +127,18 @@ fn a_far_shift_and_a_constant_column_leave_the_lasso_alone() {
         assert_eq!(shifted.coef()[[0, 2]], 0.0);
     }
 }
+
+#[test]
+fn first_steps_on_a_sample_end_where_newtons_method_does() {
+    for features in [5, 14] {
+        let Data { mut x, classes, .. } = data(30_000, features, 7);
+        // A feature that is rare, and so missing from the sample or nearly so.
+        x.column_mut(0).indexed_iter_mut().for_each(|(row, x)| *x = f64::from(row % 7000 == 300));
+        let y: Vec<u32> = classes.iter().map(|&class| class.min(1)).collect();
+        let params = LogisticRegression::params().tol(1e-9);
+        let sampled = params.fit(&x, &y, None).unwrap();
+        let newton = params.solver(Solver::NewtonCholesky).fit(&csr::<u32>(&x), &y, None).unwrap();
+        assert_eq!(sampled.convergence(), Convergence::Reached);
+        assert_close(sampled.coef(), newton.coef(), 1e-5);
+    }
+}

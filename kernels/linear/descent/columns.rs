@@ -92,7 +92,7 @@ fn subtract<F: Float, I: ColumnIndex>(
     line: Line<'_, F, I>,
     mean: f64,
     change: f64,
-    weights: &[f64],
+    Centered { weights, is_weighted, .. }: &Centered,
     residuals: &mut [f64],
 ) -> f64 {
     match line {
@@ -101,6 +101,13 @@ fn subtract<F: Float, I: ColumnIndex>(
                 residuals[row.column()] -= change * weights[row.column()] * value.into();
             }
             change * mean
+        }
+        _ if !is_weighted => {
+            let change = change * weights[0];
+            dispatch!(_simd => for (residual, &value) in residuals.iter_mut().zip(line.values()) {
+                *residual -= change * (value.into() - mean);
+            });
+            0.0
         }
         _ => {
             dispatch!(_simd => for ((residual, weight), &value) in residuals.iter_mut().zip(weights).zip(line.values()) {
@@ -137,12 +144,11 @@ impl<F: Float> LeastSquares for Columns<'_, '_, F> {
     }
 
     fn step(&mut self, feature: usize, change: f64) {
-        let (mean, weights, residuals) =
-            (self.means[feature], &self.targets.weights, &mut self.residuals);
+        let (mean, targets, residuals) = (self.means[feature], self.targets, &mut self.residuals);
         self.offset += match &self.columns {
-            Lines::Dense(x) => subtract(x.line(feature), mean, change, weights, residuals),
-            Lines::Sparse32(x) => subtract(x.line(feature), mean, change, weights, residuals),
-            Lines::Sparse64(x) => subtract(x.line(feature), mean, change, weights, residuals),
+            Lines::Dense(x) => subtract(x.line(feature), mean, change, targets, residuals),
+            Lines::Sparse32(x) => subtract(x.line(feature), mean, change, targets, residuals),
+            Lines::Sparse64(x) => subtract(x.line(feature), mean, change, targets, residuals),
         };
     }
 

@@ -100,6 +100,7 @@ struct Centered {
     y: Vec<f64>,
     mean: f64,
     weights: Vec<f64>,
+    is_weighted: bool,
     fit_intercept: bool,
 }
 
@@ -201,7 +202,8 @@ impl Params<DescentOptions> {
         let fit_intercept = self.shared.fit_intercept;
         let mean = if fit_intercept { weighted_mean(&y, &weights) } else { 0.0 };
         y.iter_mut().for_each(|y| *y -= mean);
-        let targets = Centered { y, mean, weights, fit_intercept };
+        let targets =
+            Centered { y, mean, weights, is_weighted: sample_weight.is_some(), fit_intercept };
         threads::install(|| match x {
             AnyMatrix::F32(x) => self.choose(x, &targets, alphas, count),
             AnyMatrix::F64(x) => self.choose(x, &targets, alphas, count),

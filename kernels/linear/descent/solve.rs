@@ -171,7 +171,7 @@ impl<Q: LeastSquares> Descent<Q> {
         shared: &Shared,
         report: &dyn Fn(usize) -> Result<(), Error>,
     ) -> Result<(usize, f64, Convergence), Error> {
-        const SWEEPS_A_CHECK: usize = 4;
+        const SWEEPS_A_SET: usize = 400;
         let (count, goal) = (self.all.len(), shared.tol * self.variance);
         let (budget, mut steps) = (shared.max_iter.saturating_mul(count), 0_usize);
         // Each new set costs a pass over all features, so the first is not much cheaper than that.
@@ -187,7 +187,7 @@ impl<Q: LeastSquares> Descent<Q> {
                     if gap <= goal { Convergence::Reached } else { Convergence::OutOfIterations },
                 ));
             }
-            let mut features = self.working_set(least, penalty.0);
+            let features = self.working_set(least, penalty.0);
             let pulled =
                 |at: &&usize| self.coef[**at] == 0.0 && self.pull(self.slopes[**at]) > penalty.0;
             // A set that leaves out features that want to enter is not worth solving well.
@@ -195,22 +195,32 @@ impl<Q: LeastSquares> Descent<Q> {
                 features.iter().filter(pulled).count() == self.all.iter().filter(pulled).count();
             let aim = if is_whole { 0.1 * goal } else { (0.1 * goal).max(0.1 * gap) };
             least = features.len() + if is_whole { 0 } else { features.len() / 2 };
-            let mut history = History::default();
-            for sweep in 1..=50 * SWEEPS_A_CHECK {
+            let (mut history, mut active) = (History::default(), features.clone());
+            for sweep in 1..=SWEEPS_A_SET {
                 if let Some(rng) = &mut self.rng {
-                    features.shuffle(rng);
+                    active.shuffle(rng);
                 } else if let Some(mix) = history.push(features.iter().map(|&at| self.coef[at])) {
                     self.try_moving(&features, mix.view(), penalty);
                 }
-                self.sweep(&features, penalty);
-                steps += features.len();
+                self.sweep(&active, penalty);
+                steps += active.len().max(1);
                 report((steps / count).min(shared.max_iter))?;
-                let is_checked = sweep == 2 || sweep.is_multiple_of(SWEEPS_A_CHECK);
-                if steps >= budget
-                    || is_checked
-                        && self.gap(&features, &self.squares.slopes(&features), penalty) <= aim
-                {
+                if steps >= budget {
                     break;
+                }
+                // Checks cost more than a sweep, so a long solve makes fewer.
+                let interval = if sweep <= 16 { 4 } else { 16 };
+                if sweep == 2 || sweep.is_multiple_of(interval) {
+                    let slopes = self.squares.slopes(&features);
+                    if self.gap(&features, &slopes, penalty) <= aim {
+                        break;
+                    }
+                    // Until the next check, sweeps pass over the zeros that nothing pulls on.
+                    let pairs = features.iter().zip(slopes);
+                    let kept = pairs.filter(|&(&at, slope)| {
+                        self.coef[at] != 0.0 || self.pull(slope) > penalty.0
+                    });
+                    active = kept.map(|(&at, _)| at).collect();
                 }
             }
             self.slopes = self.squares.slopes(&self.all);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::s;
+use ndarray::{ArrayView2, s};
 use punchcut::simd::{Float, Lanes, Simd, Vector, dispatch, prefetch};
 
 use super::lines::{Dense, Layout, Line, Lines, Sparse};
@@ -78,21 +78,27 @@ impl<F: Float> Design for Lines<'_, F> {
         grams: &mut [f64],
         panel: &mut Panel,
     ) {
-        let (len, side) = (self.len(), gram_side(self.len() + 1));
+        let len = self.len();
         match self {
-            Self::Dense(x) => {
-                for run in runs(0..range.len(), PANEL_ROWS) {
-                    let rows = x.0.slice(s![range.start + run.start..range.start + run.end, ..]);
-                    panel.fill(rows, None, |_| [1.0]);
-                    for (weights, gram) in
-                        weights.chunks(range.len()).zip(grams.chunks_mut(side * side))
-                    {
-                        panel.add_to(&weights[run.clone()], gram);
-                    }
-                }
-            }
+            Self::Dense(x) => add_dense_grams(x.0.slice(s![range, ..]), weights, grams, panel),
             Self::Sparse32(x) => x.add_grams(range, len, weights, grams),
             Self::Sparse64(x) => x.add_grams(range, len, weights, grams),
+        }
+    }
+}
+
+/// [`Design::add_grams`] for all the rows of `x`.
+pub(super) fn add_dense_grams<F: Float>(
+    x: ArrayView2<'_, F>,
+    weights: &[f64],
+    grams: &mut [f64],
+    panel: &mut Panel,
+) {
+    let side = gram_side(x.ncols() + 1);
+    for run in runs(0..x.nrows(), PANEL_ROWS) {
+        panel.fill(x.slice(s![run.clone(), ..]), None, |_| [1.0]);
+        for (weights, gram) in weights.chunks(x.nrows()).zip(grams.chunks_mut(side * side)) {
+            panel.add_to(&weights[run.clone()], gram);
         }
     }
 }

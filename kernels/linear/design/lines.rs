@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use ndarray::{CowArray, Ix2};
+use ndarray::{ArrayView2, CowArray, Ix2};
 use punchcut::simd::{Float, prefetch};
 use sprs::CsMatViewI;
 
@@ -70,12 +70,16 @@ pub(in crate::linear) trait Layout<F>: Sync {
 /// Each row is contiguous.
 pub(in crate::linear) struct Dense<'a, F>(pub(super) CowArray<'a, F, Ix2>);
 
-impl<F: Float> Dense<'_, F> {
+impl<'a, F: Float> Dense<'a, F> {
+    pub(super) fn new(x: ArrayView2<'a, F>) -> Self {
+        Self(by_rows(x))
+    }
+
     #[inline(always)]
     pub(super) fn values(&self, at: usize) -> &[F] {
         assert!(at < self.0.nrows());
         let start = self.0.as_ptr().wrapping_offset(at as isize * self.0.strides()[0]);
-        // SAFETY: row `at` exists, and `Lines::new` has made each row contiguous. `ndarray` would
+        // SAFETY: row `at` exists, and `new` has made each row contiguous. `ndarray` would
         // find that out again for each row, which takes as long as a short row's product.
         unsafe { std::slice::from_raw_parts(start, self.0.ncols()) }
     }
@@ -147,7 +151,7 @@ impl<'a, F: Float> Lines<'a, F> {
     /// The rows of `x`, copied only if they are not contiguous.
     pub(in crate::linear) fn new(x: Matrix<'a, F>) -> Self {
         match x {
-            Matrix::Dense(x) => Self::Dense(Dense(by_rows(x))),
+            Matrix::Dense(x) => Self::Dense(Dense::new(x)),
             Matrix::Sparse32(x) => Self::Sparse32(Sparse::new(x)),
             Matrix::Sparse64(x) => Self::Sparse64(Sparse::new(x)),
         }

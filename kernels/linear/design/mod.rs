@@ -3,6 +3,7 @@
 mod blocks;
 mod gram;
 mod lines;
+mod narrow;
 
 use std::ops::Range;
 
@@ -13,14 +14,30 @@ pub(super) use blocks::Design;
 pub(super) use gram::{PANEL_ROWS, Panel, gram_side};
 pub(super) use lines::{Layout, Line, Lines, is_by_columns, transposed};
 
-use crate::model::AnyMatrix;
+use crate::model::{AnyMatrix, Matrix};
+use lines::Dense;
+use narrow::{MAX_FEATURES, Narrow};
 
 impl<'a> AnyMatrix<'a> {
     /// Copies `x` unless its rows are contiguous.
-    pub(super) fn by_rows(self) -> Box<dyn Design + 'a> {
+    fn by_rows(self) -> Box<dyn Design + 'a> {
         match self {
             Self::F32(x) => Box::new(Lines::new(x)),
             Self::F64(x) => Box::new(Lines::new(x)),
+        }
+    }
+
+    /// The rows, for many passes with one raw prediction a row if `is_scalar`. Short ones are then
+    /// read by columns, which are copied unless they are contiguous.
+    pub(super) fn for_passes(self, is_scalar: bool) -> Box<dyn Design + 'a> {
+        match self {
+            Self::F32(Matrix::Dense(x)) if is_scalar && x.ncols() <= MAX_FEATURES => {
+                Box::new(Narrow(Dense::new(x.reversed_axes())))
+            }
+            Self::F64(Matrix::Dense(x)) if is_scalar && x.ncols() <= MAX_FEATURES => {
+                Box::new(Narrow(Dense::new(x.reversed_axes())))
+            }
+            _ => self.by_rows(),
         }
     }
 

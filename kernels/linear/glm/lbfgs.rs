@@ -47,11 +47,18 @@ impl<'a> Lbfgs<'a> {
         let means: Vec<f64> =
             sums.iter().map(|sum| if problem.fit_intercept { sum / total } else { 0.0 }).collect();
         let curvature = typical_curvature(problem, intercepts, total);
-        let diagonal = means.iter().zip(squares).map(|(mean, square)| {
+        let variances = means.iter().zip(squares).map(|(mean, square)| {
             // Below this floor a variance is rounding error.
-            let variance = (square / total - mean * mean).max(1e-13 * square / total);
-            curvature * variance + problem.alpha
+            (square / total - mean * mean).max(1e-13 * square / total)
         });
+        let mut variances: Vec<f64> = variances.collect();
+        // With fewer rows than features, equal scales keep each step among the rows' combinations,
+        // where the solution is. That is worth more than evening out moderate differences.
+        let largest = variances.iter().copied().fold(0.0, f64::max);
+        if x.count() < x.len() && variances.iter().all(|variance| 100.0 * variance >= largest) {
+            variances.fill(largest);
+        }
+        let diagonal = variances.iter().map(|variance| curvature * variance + problem.alpha);
         let inverse = |value: f64| if value.is_normal() { 1.0 / value } else { 1.0 };
         let inverse_diagonal = diagonal.chain([curvature]).map(inverse).collect();
         let every = sampling_interval(problem, intercepts.len());

@@ -231,7 +231,12 @@ impl Params<GlmOptions<true>> {
         loss.check_targets(&y)?;
         let alpha = 1.0 / (c * weights.map_or(y.len() as f64, simd::sum));
         self.solve(
-            &Objective { loss: Box::new(loss), x: F::erase(x).by_rows(), y, weights },
+            &Objective {
+                loss: Box::new(loss),
+                x: F::erase(x).for_passes(outputs == 1),
+                y,
+                weights,
+            },
             outputs,
             alpha,
         )

@@ -80,7 +80,8 @@ impl fmt::Debug for Objective<'_> {
 }
 
 impl<'a> Objective<'a> {
-    /// Checks the data. `x` is copied only if its rows are not contiguous.
+    /// Checks the data. `x` is copied only if its rows are not contiguous, or with up to 12
+    /// features its columns.
     ///
     /// # Errors
     /// If `x` is empty or not finite, or a target or a weight is refused.
@@ -94,7 +95,8 @@ impl<'a> Objective<'a> {
         x.check_for_fit(Missing::Refused)?;
         check_weights(sample_weight, x.rows())?;
         let y = targets::numbers(y.into(), x.rows(), &loss)?;
-        Ok(Self { loss: Box::new(loss), x: F::erase(x).by_rows(), y, weights: sample_weight })
+        let x = F::erase(x).for_passes(loss.info().labels != Labels::Classes);
+        Ok(Self { loss: Box::new(loss), x, y, weights: sample_weight })
     }
 }
 

@@ -52,6 +52,7 @@ pub(crate) struct Offers {
 
 impl Offers {
     /// The lane with the top score. Of equal ones, that of the feature that `seed` ranks lowest.
+    #[inline(never)]
     pub(super) fn winner(&self, features: &[u32], seed: u64) -> usize {
         let (mut winner, mut top, mut lowest) = (0, f64::NEG_INFINITY, u64::MAX);
         for (lane, (&feature, &score)) in features.iter().zip(&self.scores.0).enumerate() {
@@ -73,6 +74,7 @@ pub(super) fn parts<S: Simd>(features: usize) -> impl Iterator<Item = usize> {
 }
 
 /// The least and the largest value of each of the first `features`; `None` if one is NaN.
+#[inline(never)]
 pub(super) fn ranges(values: &[Group], features: usize) -> Option<[Group; 2]> {
     #[inline(always)]
     fn on<S: Simd>(simd: S, values: &[Group], features: usize) -> Option<[Group; 2]> {
@@ -94,17 +96,25 @@ pub(super) fn ranges(values: &[Group], features: usize) -> Option<[Group; 2]> {
     dispatch!(simd => on(simd, values, features))
 }
 
-/// A threshold in each feature's range, for each of `draws`.
+/// How far along its range the threshold of `feature` is drawn, from 0 to below 1.
 #[inline]
-pub(super) fn drawn_limits([least, most]: &[Group; 2], draws: impl Iterator<Item = f64>) -> Group {
+pub(super) fn unit_draw(seed: u64, feature: usize) -> f64 {
+    (derive_seed(!seed, feature) >> 11) as i64 as f64 / (1_u64 << 53) as f64
+}
+
+/// A threshold drawn in each feature's range.
+#[inline(never)]
+pub(super) fn drawn_limits([least, most]: &[Group; 2], features: &[u32], seed: u64) -> Group {
     let mut limits = Group::default();
-    for (lane, draw) in (0..GROUP).zip(draws) {
+    for (lane, &feature) in (0..GROUP).zip(features) {
+        let draw = unit_draw(seed, feature as usize);
         limits.0[lane] = drawn_threshold(least.0[lane], most.0[lane], draw);
     }
     limits
 }
 
 /// The positions of a row at `limit`, and of one with the next larger value.
+#[inline(never)]
 pub(super) fn neighbours(values: &[Group], lane: usize, limit: f64) -> [usize; 2] {
     let (mut lower, mut upper, mut next) = (0, 0, f64::INFINITY);
     for (position, row) in values.iter().enumerate() {

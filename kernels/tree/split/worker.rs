@@ -1,7 +1,7 @@
 //! One thread's search of some of a node's features, each in the way that suits the node's size.
 
 use super::Strategy;
-use super::across::{self, GROUP, Group, GroupCuts};
+use super::across::{self, GROUP, Group, GroupCuts, unit_draw};
 use super::feature::FeatureSearch;
 use super::partitioner::{Gather, NodeRows, Partitioner, Pick};
 use super::scorer::{BinCuts, Buffers, Scorer};
@@ -41,12 +41,6 @@ pub(super) fn floor(best: &Option<Split>, feature: usize, seed: u64) -> f64 {
         }
         Some(best) => best.gain,
     }
-}
-
-/// How far along its range the threshold of `feature` is drawn, from 0 to below 1.
-#[inline]
-fn unit_draw(seed: u64, feature: usize) -> f64 {
-    (derive_seed(!seed, feature) >> 11) as i64 as f64 / (1_u64 << 53) as f64
 }
 
 impl<P: Partitioner, S: Scorer> NodeSearch<'_, P, S> {
@@ -111,8 +105,8 @@ impl<P: Partitioner, S: Scorer> NodeSearch<'_, P, S> {
         let Self {
             partitioner, scorer, node: NodeRows { rows, .. }, limits, strategy, seed, ..
         } = *self;
-        let listed = || features.iter().map(|&feature| feature as usize);
-        if !limits.monotonic.is_empty() && listed().any(|feature| limits.direction(feature) != 0) {
+        let is_constrained = |&feature: &u32| limits.direction(feature as usize) != 0;
+        if !limits.monotonic.is_empty() && features.iter().any(is_constrained) {
             return None;
         }
         if worker.groups.len() < rows.len() {
@@ -121,8 +115,8 @@ impl<P: Partitioner, S: Scorer> NodeSearch<'_, P, S> {
         partitioner.spread(rows, features, &mut worker.groups);
         let values = &worker.groups[..rows.len()];
         let ranges = across::ranges(values, features.len())?;
-        let draws = listed().map(|feature| unit_draw(seed, feature));
-        let drawn = (strategy == Strategy::Random).then(|| [across::drawn_limits(&ranges, draws)]);
+        let drawn =
+            (strategy == Strategy::Random).then(|| [across::drawn_limits(&ranges, features, seed)]);
         let cuts = GroupCuts {
             values,
             limits: drawn.as_ref().map_or(values, |drawn| drawn),

@@ -9,7 +9,7 @@ use punchcut::python::Array;
 use punchcut_kernels::Error;
 use punchcut_kernels::boosting::*;
 use punchcut_kernels::forest::*;
-use punchcut_kernels::model::{Matrix, Real, Saved};
+use punchcut_kernels::model::{Matrix, Monitor, Real, Saved};
 use punchcut_kernels::tree::*;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -51,6 +51,9 @@ pub(super) struct Job<'a, 'py> {
     pub(super) earlier: Option<&'a dyn Model>,
     pub(super) control: &'a Control<'py>,
 }
+
+/// A fit in a box, so that the code that runs it is compiled once.
+type Fit<'a> = Box<dyn FnOnce(Monitor) -> Result<Fitted, Error> + Send + 'a>;
 
 /// How one kind of model is made.
 pub(super) struct Kind {
@@ -116,19 +119,23 @@ mod copies {
         };
         let (params, y) = (reader.params, job.y.get::<ArrayView2<'_, M::Y>>()?);
         let (x, weights) = (job.x, job.weights);
-        let model = if M::IS_FOREST || M::IS_BOOSTED {
-            let earlier = job.earlier.and_then(|model| (model as &dyn Any).downcast_ref());
-            job.control.fit(|monitor| match (params.monitor(monitor), x) {
-                (params, AnyMatrix::F32(x)) => params.resume(earlier, x, y, weights),
-                (params, AnyMatrix::F64(x)) => params.resume(earlier, x, y, weights),
-            })
-        } else {
-            job.control.fit(|monitor| match (params.monitor(monitor), x) {
-                (params, AnyMatrix::F32(x)) => params.fit(x, y, weights),
-                (params, AnyMatrix::F64(x)) => params.fit(x, y, weights),
-            })
+        let fit = move |monitor| -> Result<Fitted, Error> {
+            let params = params.monitor(monitor);
+            let model = if M::IS_FOREST || M::IS_BOOSTED {
+                let earlier = job.earlier.and_then(|model| (model as &dyn Any).downcast_ref());
+                match x {
+                    AnyMatrix::F32(x) => params.resume(earlier, x, y, weights),
+                    AnyMatrix::F64(x) => params.resume(earlier, x, y, weights),
+                }
+            } else {
+                match x {
+                    AnyMatrix::F32(x) => params.fit(x, y, weights),
+                    AnyMatrix::F64(x) => params.fit(x, y, weights),
+                }
+            };
+            Ok(Arc::new(model?))
         };
-        Ok(Arc::new(model?))
+        job.control.fit(Box::new(fit) as Fit<'_>)
     }
 
     impl Model for M {

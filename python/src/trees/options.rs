@@ -42,6 +42,24 @@ enum NamedOr<T> {
     Other(T),
 }
 
+#[inline(never)]
+fn read<'py, V: FromPyObjectOwned<'py>>(
+    given: &Bound<'py, PyDict>,
+    name: &str,
+    expected: &str,
+) -> PyResult<Option<V>> {
+    let value = given.get_item(name)?.map(|object| object.extract().ok());
+    value.map(|value| value.ok_or_else(|| refusal(given, name, expected))).transpose()
+}
+
+#[cold]
+fn refusal(given: &Bound<'_, PyDict>, name: &str, expected: &str) -> PyErr {
+    match given.as_any().get_item(name).and_then(|object| object.repr()) {
+        Ok(shown) => punchcut::Error::argument(name, shown, expected).into(),
+        Err(error) => error,
+    }
+}
+
 impl<'py, P> Reader<'_, 'py, P> {
     /// `apply` returns `None` for a value that it does not know.
     fn choose<V: FromPyObjectOwned<'py>>(
@@ -50,10 +68,10 @@ impl<'py, P> Reader<'_, 'py, P> {
         expected: &str,
         apply: impl FnOnce(P, V) -> Option<P>,
     ) -> PyResult<Self> {
-        let Some(object) = self.given.get_item(name)? else { return Ok(self) };
-        match object.extract().ok().and_then(|value| apply(self.params, value)) {
+        let Some(value) = read(self.given, name, expected)? else { return Ok(self) };
+        match apply(self.params, value) {
             Some(params) => Ok(Self { params, given: self.given }),
-            None => Err(punchcut::Error::argument(name, object.repr()?, expected).into()),
+            None => Err(refusal(self.given, name, expected)),
         }
     }
 
