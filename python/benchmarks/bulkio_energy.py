@@ -27,7 +27,7 @@ HERE = Path(__file__).resolve().parent
 CHECKOUT = HERE.parents[1]
 BRANCHES = ["px", "py", "pz", "mass"]
 COMPRESSION = {"none": 0, "LZ4": 404, "zlib": 101, "zstd": 505}
-ROUNDS = 3
+ROUNDS = 5
 
 #: The `energy`, and the `seconds` that it took.
 Figures: TypeAlias = Mapping[str, float]
