@@ -1,6 +1,7 @@
 //! Which branches and entries to read, and how.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
@@ -86,7 +87,8 @@ pub(crate) struct Picked {
 pub(crate) struct Picks {
     pub(crate) columns: Vec<Picked>,
     pub(crate) skipped: Vec<(String, Error)>,
-    names: HashSet<String>,
+    /// Which branch each name stands for, on its own or in a group.
+    names: HashMap<(String, Option<String>), Arc<Column>>,
 }
 
 impl Picks {
@@ -133,7 +135,15 @@ impl Picks {
             }
             Some(Err(error)) => return Err(error.clone()),
         };
-        if self.names.insert(name.clone()) {
+        let known = self.names.entry((name.clone(), group.cloned()));
+        if let Entry::Occupied(known) = known {
+            if !Arc::ptr_eq(known.get(), &column) {
+                let error =
+                    Error::unsupported("a second branch of that name").within(&column.place);
+                self.skipped.push((name, error));
+            }
+        } else {
+            known.or_insert(Arc::clone(&column));
             let encoding = &column.encoding;
             let layout = DTypeShape {
                 name,
@@ -182,18 +192,25 @@ impl Picks {
 
 /// The indices of the branches that `name` stands for, and whether it names them outright.
 fn find(branches: &[Branch], name: &str) -> Result<Vec<(usize, bool)>> {
-    let without_dims = |full: &str| {
-        full.strip_prefix(name).is_some_and(|dims| dims.starts_with('[') && !dims.contains('/'))
+    // A name may leave off the dimensions, or the dot that ends an object's.
+    let is_short_for = |full: &str| {
+        full.strip_prefix(name)
+            .is_some_and(|rest| rest == "." || rest.starts_with('[') && !rest.contains('/'))
     };
     let rules: [&dyn Fn(&Branch) -> bool; 3] =
         [&|branch| branch.path == name, &|branch| branch.name == name, &|branch| {
-            without_dims(&branch.path) || without_dims(&branch.name)
+            is_short_for(&branch.path) || is_short_for(&branch.name)
         }];
     for rule in rules {
         let mut found = branches.iter().enumerate().filter(|(_, branch)| rule(branch));
         match (found.next(), found.next()) {
             (None, _) => {}
             (Some((index, _)), None) => return Ok(vec![(index, true)]),
+            (Some((_, first)), Some((_, second))) if first.path == second.path => {
+                return Err(Error::unsupported(format_args!(
+                    "`{name}`: two branches have that path"
+                )));
+            }
             (Some((_, first)), Some((_, second))) => {
                 let received =
                     format_args!("the name of `{}` and of `{}`", first.path, second.path);
@@ -210,7 +227,11 @@ fn find(branches: &[Branch], name: &str) -> Result<Vec<(usize, bool)>> {
         index += 1;
     }
     if found.is_empty() && name != "*" {
-        return Err(Error::not_found("branch", name, branches.iter().map(|branch| &branch.path)));
+        let letters = |text: &str| text.replace(['/', '.', '_', '*', '?'], "").to_lowercase();
+        let (wanted, paths) = (letters(name), branches.iter().map(|branch| &branch.path));
+        let (likely, others): (Vec<_>, Vec<_>) =
+            paths.partition(|path| letters(path).contains(&wanted));
+        return Err(Error::not_found("branch", name, likely.into_iter().chain(others)));
     }
     Ok(found)
 }

@@ -81,6 +81,7 @@ def test_out_is_filled_in_place():
     [
         (np.zeros(200), "dtype float32"),
         (np.zeros(400, np.float32)[::2], "contiguous"),
+        (np.zeros((2, 100), np.float32), r"expected \(n\)"),
         (np.zeros(199, np.float32), "at least 200"),
         (np.frombuffer(bytes(800), np.float32), "read-only"),
     ],
@@ -153,3 +154,18 @@ def test_threads_read_alike_and_are_counted():
         one, two = pool.map(lambda n: bulkio.arrays(DATA / "special.root", "big", n_jobs=n), (1, 2))
     assert_array_equal(one["x"], two["x"])
     assert bulkio.performance()["bytes_unpacked"] - before["bytes_unpacked"] == 40_000_000
+
+
+@pytest.mark.parametrize(
+    "names", [("event/tracks/tracks.pt", "event/tracks"), ("event/id", "event")]
+)
+@pytest.mark.filterwarnings("ignore:branches were left out")
+def test_a_branch_may_be_asked_for_alone_and_in_its_group(names):
+    member, group = names
+    for order in ([member, group], [group, member]):
+        found = bulkio.arrays(*EVENTS, order)
+        assert found[member].tolist() == found[group][member[len(group) + 1 :]].tolist()
+
+
+def test_a_column_of_no_strings_is_text():
+    assert bulkio.pandas(*EVENTS, "text", entry_stop=0)["text"].str.len().sum() == 0

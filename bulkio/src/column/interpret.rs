@@ -52,10 +52,10 @@ fn text(framing: Framing) -> Encoding {
 }
 
 fn number(code: i64, title: &str, dims: Vec<usize>, framing: Framing) -> Option<Encoding> {
-    let packed = |dtype| (dtype, Some(Packing::parse(title, dtype)));
+    let packed = |dtype| Some((dtype, Some(Packing::parse(title, dtype)?)));
     let (dtype, packing) = match code {
-        code::DOUBLE32 => packed(DType::F64),
-        code::FLOAT16 => packed(DType::F32),
+        code::DOUBLE32 => packed(DType::F64)?,
+        code::FLOAT16 => packed(DType::F32)?,
         _ => (dtype_of(code)?, None),
     };
     Some(Encoding { item: Item::Number(dtype), dims, framing, packing })
@@ -93,7 +93,8 @@ fn leaf(leaf: &Object<'_>, branch_title: &str) -> Result<Encoding> {
         .split_once('/')
         .filter(|(_, kind)| kind.starts_with(['d', 'f']))
         .map_or(title, |(_, kind)| kind);
-    Ok(number(code, range, dims, framing).expect("these codes are numbers"))
+    number(code, range, dims, framing)
+        .ok_or_else(|| Error::unsupported(format_args!("`{title}`: its range is empty")))
 }
 
 fn leaf_list(leaves: &[&Object<'_>]) -> Result<Encoding> {
@@ -126,14 +127,14 @@ fn element(branch: &Object<'_>, streamers: &Streamers) -> Result<Encoding> {
     if COLLECTION.contains(&kind) {
         return Ok(number(code::COUNTER, "", Vec::new(), Framing::Fixed).expect("it is a number"));
     }
-    let not_flat = |what: &str| Error::unsupported(format_args!("`{what}`: it is not flat data"));
+    let refusal = |what: &str| Error::unsupported(format_args!("a branch of type `{what}`"));
     let Ok(index) = usize::try_from(branch.integer::<i64>("fID")?) else {
         let whole = if matches!(class, "string" | "TString") {
             Some(text(Framing::Text { skip: 0 }))
         } else {
             container(class)
         };
-        return whole.ok_or_else(|| not_flat(class));
+        return whole.ok_or_else(|| refusal(class));
     };
     let (checksum, version) =
         (branch.integer::<i64>("fCheckSum")? as u32, branch.integer::<i64>("fClassVersion")?);
@@ -148,10 +149,7 @@ fn element(branch: &Object<'_>, streamers: &Streamers) -> Result<Encoding> {
     let is_in_collection = IN_COLLECTION.contains(&kind);
     data_member(member, is_in_collection).ok_or_else(|| {
         let each = if is_in_collection { " in each object of a collection" } else { "" };
-        not_flat(&format!(
-            "{}{each}",
-            if member.is_base { &member.name } else { &member.type_name }
-        ))
+        refusal(&format!("{}{each}", if member.is_base { &member.name } else { &member.type_name }))
     })
 }
 
@@ -177,7 +175,7 @@ fn data_member(member: &Member, is_in_collection: bool) -> Option<Encoding> {
 /// A sequence of numbers, from the name of its C++ type.
 fn container(type_name: &str) -> Option<Encoding> {
     let (kind, element) = type_name.strip_suffix('>')?.split_once('<')?;
-    if !matches!(kind, "vector" | "ROOT::VecOps::RVec" | "ROOT::RVec") {
+    if !matches!(kind, "vector" | "deque" | "list" | "set" | "ROOT::VecOps::RVec" | "ROOT::RVec") {
         return None;
     }
     let code = match element.trim() {

@@ -18,7 +18,7 @@ pub(super) enum Packing {
 
 impl Packing {
     /// From the `[least,most]` or `[least,most,bits]` in a title, as `TStreamerElement` reads it.
-    pub(super) fn parse(title: &str, dtype: DType) -> Self {
+    pub(super) fn parse(title: &str, dtype: DType) -> Option<Self> {
         let range = super::interpret::brackets(title).take(2).find(|inside| inside.contains(','));
         let mut fields = range.unwrap_or_default().split(',');
         let [least, most] = [(); 2].map(|()| limit(fields.next().unwrap_or_default()));
@@ -26,12 +26,15 @@ impl Packing {
         let bits = bits.filter(|bits| (2..=32).contains(bits)).unwrap_or(32);
         if least < most {
             let steps = 1_u32.checked_shl(bits).unwrap_or(u32::MAX);
-            return Self::Range { least, steps_per_unit: f64::from(steps) / (most - least) };
+            return Some(Self::Range { least, steps_per_unit: f64::from(steps) / (most - least) });
         }
-        match (bits, dtype) {
-            (..15, _) => Self::Mantissa(bits),
-            (_, DType::F32) => Self::Mantissa(12),
-            _ => Self::Single,
+        // Without a range, ROOT keeps the number of bits in the lower limit, and reads it from there.
+        match (if bits < 15 { bits } else { least as u32 }, dtype) {
+            (0, DType::F32) if least > -1.0 => Some(Self::Mantissa(12)),
+            (0, _) if least > -1.0 => Some(Self::Single),
+            (bits @ 1..15, _) => Some(Self::Mantissa(bits)),
+            // ROOT itself loses the sign or the value then.
+            _ => None,
         }
     }
 

@@ -15,7 +15,7 @@ fn trees_are_found_in_directories_and_cycles() {
     let file = File::open(path("special.root")).unwrap();
     assert_eq!(
         file.trees().unwrap(),
-        ["big", "cycles", "embedded", "ntuple", "outer/inner/tree", "uneven"]
+        ["big", "cycles", "embedded", "ntuple", "odd", "outer/inner/tree", "uneven"]
     );
     assert_eq!(x(&file.tree("outer/inner/tree").unwrap()), [0, 1, 2, 3]);
     assert_eq!(["cycles", "cycles;1"].map(|name| file.tree(name).unwrap().entries()), [5, 3]);

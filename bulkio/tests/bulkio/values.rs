@@ -118,3 +118,18 @@ fn the_callers_memory_is_filled_from_its_start() {
     );
     assert_fails(tree.arrays_into(selection, [("u8", (&mut hits).into())]), &["`u8`"]);
 }
+
+#[test]
+fn odd_declarations_are_read_as_root_reads_them() {
+    let tree = tree("special.root", "odd");
+    let arrays = tree.arrays(["reversed", "set", "deque", "list", "track", "tw*"]).unwrap();
+    assert_eq!(arrays.values::<f32>("reversed").unwrap(), [1.625]);
+    for container in ["set", "deque", "list"] {
+        assert_eq!(arrays.values::<i32>(container).unwrap(), [3, 5]);
+    }
+    assert_eq!(arrays.values::<f32>("track/track.pt").unwrap(), [2.0]);
+    assert_eq!(arrays.skipped()[0].0, "twice");
+    assert_fails(tree.arrays(["twice"]), &["two branches"]);
+    assert_fails(tree.arrays(["lost"]), &["`lost`", "range"]);
+    assert_fails(tree.arrays(["TWICE"]), &["there are `twice`"]);
+}

@@ -11,7 +11,10 @@
 #include <TSystem.h>
 #include <TTree.h>
 
+#include <deque>
 #include <fstream>
+#include <list>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -153,6 +156,17 @@ void special()
    int late = 7;
    uneven->Branch("late", &late, "late/I")->Fill();
    uneven->Write();
+
+   TTree odd("odd", "");
+   Float16_t reversed = 1.625, lost = 0;
+   std::set<int> set{3, 5};
+   std::deque<int> deque{3, 5};
+   std::list<int> list{3, 5};
+   Track track{2, {}};
+   odd.Branch("reversed", &reversed, "reversed/f[4,0]"), odd.Branch("lost", &lost, "lost/f[-4,-9]");
+   odd.Branch("set", &set), odd.Branch("deque", &deque), odd.Branch("list", &list);
+   odd.Branch("track.", &track), odd.Branch("twice", &late), odd.Branch("twice", &track.pt);
+   odd.Fill(), odd.Write();
 
    // One basket of 20 MB, which is two compressed blocks.
    TTree big("big", "");

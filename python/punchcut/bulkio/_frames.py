@@ -16,7 +16,7 @@ def _columns(name: str, array: Any) -> Iterator[tuple[str, Any]]:
         for inner, member in array.items():
             yield from _columns(f"{name}/{inner}", member)
     elif isinstance(array, Strings):
-        yield name, array.tolist()
+        yield name, array.tolist() or np.empty(0, str)
     elif isinstance(array, Jagged):
         yield name, np.fromiter(array, object, len(array))
     elif array.dtype.names:

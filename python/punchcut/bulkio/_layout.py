@@ -61,6 +61,11 @@ class Layout:
         dtype = self.type.dtype
         if not (isinstance(out, np.ndarray) and out.dtype == dtype and out.flags.c_contiguous):
             raise ValueError(f"`out[{self.name!r}]` is not a C-contiguous array of dtype {dtype}")
+        if out.ndim > 1 and list(out.shape[1:]) != self.dims:
+            shape = ", ".join(["n", *map(str, self.dims)])
+            raise ValueError(
+                f"`out[{self.name!r}]` is of shape {out.shape}, but expected ({shape})"
+            )
         return out.reshape(-1).view(np.uint8) if self.is_raw else out.reshape(-1)
 
 

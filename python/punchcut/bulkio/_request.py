@@ -2,6 +2,7 @@
 
 import operator
 import os
+import sys
 from collections.abc import Iterable
 from typing import TypeAlias
 
@@ -14,7 +15,7 @@ Branches: TypeAlias = str | Iterable[str] | None
 def _at_least(name: str, value: int | None, least: int) -> int | None:
     if value is not None and operator.index(value) < least:
         raise ValueError(f"`{name}` is {value}, but expected at least {least}")
-    return value
+    return None if value is None else min(value, sys.maxsize)
 
 
 class Request:
@@ -29,6 +30,8 @@ class Request:
     ) -> None:
         names = "*" if branches is None else branches
         self.branches = [names] if isinstance(names, str) else list(names)
+        if not all(isinstance(name, str) for name in self.branches):
+            raise TypeError(f"`branches` is {branches!r}, but expected a name or a list of names")
         self.start = _at_least("entry_start", entry_start, 0) or 0
         self.stop = _at_least("entry_stop", entry_stop, self.start)
         self.step = _at_least("step", step, 1)
