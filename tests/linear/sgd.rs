@@ -141,4 +141,7 @@ fn a_poor_but_stable_fit_is_not_taken_for_divergence() {
     assert!(high.fit(&x, &noise, None).is_ok());
     assert!(SgdRegressor::params().eta0(1e-9).fit(&x, &y, None).is_ok());
     assert!(SgdClassifier::params().fit(&(&x * 1e6), &classes, None).is_ok());
+    let squared =
+        SgdClassifier::params().loss(punchcut_kernels::loss::SquaredHinge::new(1.0).unwrap());
+    assert!(squared.fit(&x, &classes, None).is_ok());
 }

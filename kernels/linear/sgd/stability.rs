@@ -17,6 +17,10 @@ impl Training<'_> {
     ) -> bool {
         const FEW_ROWS: usize = 128;
         let loss = self.plan.loss.batch();
+        // If no right answer is ever pushed back, long steps only scale a perceptron up.
+        if self.is_classifier && value_gradient(loss, 1.0, 1e6).1 == 0.0 {
+            return false;
+        }
         let link = StoredLink::of(loss.info());
         let totals = |parameters: Option<&[f64]>, every: usize| {
             samples.iter().step_by(every).fold((0.0, 0.0), |(total, missed), sample| {
