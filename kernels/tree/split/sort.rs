@@ -31,10 +31,13 @@ pub(super) fn extremes<S: Simd>(simd: S, values: &[f64]) -> (f64, f64) {
     let infinity = Vector::splat(simd, f64::INFINITY);
     let chunks = values.chunks_exact(Vector::<S, f64>::LEN);
     let rest = Vector::load_partial(simd, chunks.remainder(), f64::NAN);
-    let (mut least, mut most) = (infinity.min(rest), (-infinity).max(rest));
+    // `min` and `max` would do on x86, but NEON's pass a NaN on.
+    let mut least = Vector::select(rest.less(infinity), rest, infinity);
+    let mut most = Vector::select((-infinity).less(rest), rest, -infinity);
     for chunk in chunks {
         let chunk = Vector::load(simd, chunk);
-        (least, most) = (least.min(chunk), most.max(chunk));
+        least = Vector::select(chunk.less(least), chunk, least);
+        most = Vector::select(most.less(chunk), chunk, most);
     }
     (-(-least).reduce_max(), most.reduce_max())
 }
