@@ -1,7 +1,7 @@
 //! One draw from weights that are used once.
 
-use punchcut::simd::fearless_simd::{SimdBase, SimdFloat, f64x8};
-use punchcut::simd::{Float, Simd, SimdMask, dispatch};
+use punchcut::simd::fearless_simd::{SimdBase, f64x8};
+use punchcut::simd::{Float, Simd, SimdMask, dispatch, prefix_sums};
 
 use super::refusal;
 use crate::Error;
@@ -29,7 +29,7 @@ fn locate<S: Simd, F: Float>(simd: S, weights: &[F], fraction: f64) -> Option<us
         let row = f64x8::load_array(simd, row.map(Into::into));
         (sums, least) = (sums + row, least.min(row));
     }
-    let ends = prefix_sums(sums);
+    let ends = prefix_sums(sums, 0.0);
     let total = ends[LANES - 1];
     if !(total > 0.0 && total.is_finite() && least.reduce_min() >= 0.0) {
         return None;
@@ -50,23 +50,6 @@ fn locate<S: Simd, F: Float>(simd: S, weights: &[F], fraction: f64) -> Option<us
         }
     }
     chosen
-}
-
-/// In each lane, the sum of the lanes up to and including it.
-#[inline(always)]
-pub(crate) fn prefix_sums<S: Simd, V: SimdFloat<S>>(mut sums: V) -> V {
-    let zero = V::Element::default();
-    sums += sums.shift_elements_right::<1>(zero);
-    if V::LEN > 2 {
-        sums += sums.shift_elements_right::<2>(zero);
-    }
-    if V::LEN > 4 {
-        sums += sums.shift_elements_right::<4>(zero);
-    }
-    if V::LEN > 8 {
-        sums += sums.shift_elements_right::<8>(zero);
-    }
-    sums
 }
 
 /// A number in `[0, 1)`.

@@ -8,7 +8,7 @@ mod search;
 
 pub use fixed::Categorical;
 pub use fresh::draw;
-pub(crate) use fresh::{prefix_sums, uniform};
+pub(crate) use fresh::uniform;
 pub use search::{Side, searchsorted};
 
 use punchcut::simd::Float;

@@ -43,8 +43,6 @@ impl Split {
 pub(crate) struct Limits {
     pub(crate) features: usize,
     pub(crate) max_features: usize,
-    /// Up to this many rows, trying each as the threshold costs less than keeping them in order.
-    pub(crate) small_node: usize,
     pub(crate) max_depth: usize,
     pub(crate) max_leaves: Option<usize>,
     pub(crate) min_samples_split: usize,

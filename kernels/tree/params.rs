@@ -114,8 +114,6 @@ impl Shared {
         Ok(Limits {
             features: shape.1,
             max_features: self.max_features.of(shape.1)?,
-            // Several columns are added up in memory, which makes each try slower.
-            small_node: if layout.outputs == 1 && layout.width() <= 2 { 16 } else { 5 },
             max_depth,
             max_leaves: self.max_leaf_nodes,
             min_samples_split: min_samples_split.max(2 * min_samples_leaf),

@@ -11,6 +11,8 @@ use crate::tree::derive_seed;
 
 /// The features of one pass.
 pub(super) const GROUP: usize = 8;
+/// The most rows for which every row is tried as the threshold.
+pub(super) const SMALL_NODE: usize = 16;
 
 /// A number for each feature of a group.
 #[derive(Clone, Copy, Default)]
@@ -19,10 +21,10 @@ pub(crate) struct Group(pub(super) [f64; GROUP]);
 
 /// Whether a node's `features`, one group's worth, are quicker to search together than in turn.
 #[inline]
-pub(super) fn pays(strategy: Strategy, rows: usize, features: usize, small_node: usize) -> bool {
+pub(super) fn pays(strategy: Strategy, rows: usize, features: usize) -> bool {
     match (strategy, features) {
-        (Strategy::Best, ..3) => rows <= small_node / 2,
-        (Strategy::Best, _) => rows <= small_node,
+        (Strategy::Best, ..3) => rows <= SMALL_NODE / 2,
+        (Strategy::Best, _) => rows <= SMALL_NODE,
         (Strategy::Random, ..3) => rows <= 64,
         // The values then stay in the second-level cache.
         (Strategy::Random, _) => rows <= 8192,

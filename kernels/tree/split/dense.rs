@@ -5,7 +5,7 @@ use punchcut::prelude::*;
 use punchcut::simd::fearless_simd::SimdBase;
 use punchcut::simd::{Float, Lanes, Simd, SimdMask, Vector, dispatch};
 
-use super::across::{GROUP, Group};
+use super::across::{GROUP, Group, SMALL_NODE};
 use super::partitioner::{Column, Division, Gather, NodeRows, Partitioner, Pick, Span};
 use super::partitioner::{between, drawn_threshold, side};
 use super::presorted::Presorted;
@@ -17,7 +17,7 @@ use crate::tree::Split;
 const SMALL_SHARE: usize = 32;
 
 enum Storage<'a, F> {
-    /// The entries of each feature, in order. A node of up to `small_node` rows does without them.
+    /// The entries of each feature, in order. A [`SMALL_NODE`] does without them.
     Sorted(Vec<Entry>),
     /// The values of each feature, for nodes that look at few of them or need no order.
     Columns(CowArray<'a, F, Ix2>),
@@ -26,20 +26,14 @@ enum Storage<'a, F> {
 pub(crate) struct Dense<'a, F> {
     x: ArrayView2<'a, F>,
     is_by_rows: bool,
-    small_node: usize,
     storage: Storage<'a, F>,
 }
 
 impl<'a, F: Float> Dense<'a, F> {
-    pub(super) fn new(x: ArrayView2<'a, F>, presorts: bool, small_node: usize) -> Self {
+    pub(super) fn new(x: ArrayView2<'a, F>, presorts: bool) -> Self {
         let (rows, is_by_rows) = (x.nrows(), has_contiguous_rows(x));
         if !presorts {
-            return Self {
-                x,
-                is_by_rows,
-                small_node,
-                storage: Storage::Columns(by_rows(x.reversed_axes())),
-            };
+            return Self { x, is_by_rows, storage: Storage::Columns(by_rows(x.reversed_axes())) };
         }
         let mut entries = vec![0; x.len()];
         let columns = prange(entries.par_chunks_mut(rows)).enumerate().cost(10.0 * rows as f64);
@@ -49,7 +43,7 @@ impl<'a, F: Float> Dense<'a, F> {
                 .zip_mut_with(&x.column(feature), |value, &source| *value = source.into());
             gather.sorter.sort(&gather.values, entries);
         });
-        Self { x, is_by_rows, small_node, storage: Storage::Sorted(entries) }
+        Self { x, is_by_rows, storage: Storage::Sorted(entries) }
     }
 
     pub(super) fn value(&self, row: usize, feature: usize) -> f64 {
@@ -61,7 +55,7 @@ impl<'a, F: Float> Dense<'a, F> {
     #[inline]
     fn source(&self, rows: usize) -> Option<ArrayView2<'_, F>> {
         match &self.storage {
-            Storage::Sorted(_) => (rows <= self.small_node).then(|| self.x.view()),
+            Storage::Sorted(_) => (rows <= SMALL_NODE).then(|| self.x.view()),
             Storage::Columns(_) if rows * SMALL_SHARE < self.x.nrows() && self.is_by_rows => {
                 Some(self.x.view())
             }
@@ -133,7 +127,7 @@ impl<F: Float> Partitioner for Dense<'_, F> {
 
     fn spread(&self, rows: &[u32], features: &[u32], groups: &mut [Group]) {
         let x = self.source(rows.len()).unwrap_or(self.x.view());
-        if rows.len() > 2 * GROUP {
+        if rows.len() > SMALL_NODE {
             // In so short a loop many loads are under way at once.
             for (groups, rows) in groups.chunks_mut(128).zip(rows.chunks(128)) {
                 for (lane, &feature) in (0..GROUP).zip(features) {
@@ -201,7 +195,7 @@ impl<F: Float> Partitioner for Dense<'_, F> {
 
     fn divide(&self, state: &mut Presorted, division: Division<'_>) {
         let larger = division.left_samples.max(division.rows.len() - division.left_samples);
-        if matches!(self.storage, Storage::Sorted(_)) && larger > self.small_node {
+        if matches!(self.storage, Storage::Sorted(_)) && larger > SMALL_NODE {
             state.divide(division);
         }
     }

@@ -72,7 +72,7 @@ impl<'a> Ground<'a> {
         // needs its own copy of the order. Many trees pay that only for a large saving.
         let saving = if trees_at_once <= 2 { 10 } else { 3 };
         let reads_most_features = saving * limits.max_features >= limits.features;
-        let data = Data::new(F::erase(x), strategy, reads_most_features, limits.small_node);
+        let data = Data::new(F::erase(x), strategy, reads_most_features);
         Self { data, criterion, strategy, limits }
     }
 

@@ -48,12 +48,7 @@ impl<P: Partitioner, S: Scorer> NodeSearch<'_, P, S> {
     #[inline]
     pub(super) fn examine(&self, worker: &mut Worker, start: usize, features: &[u32]) {
         for (start, group) in (start..).step_by(GROUP).zip(features.chunks(GROUP)) {
-            let pays = across::pays(
-                self.strategy,
-                self.node.rows.len(),
-                group.len(),
-                self.limits.small_node,
-            );
+            let pays = across::pays(self.strategy, self.node.rows.len(), group.len());
             if P::SPREADS && S::SCORES_GROUPS && pays && self.together(worker, group).is_some() {
                 continue;
             }

@@ -39,5 +39,5 @@ pub use isa::Isa;
 pub use lanes::{ExpParts, Lanes};
 pub use native::prefetch;
 pub(crate) use pair::Pair;
-pub use reduce::sum;
+pub use reduce::{prefix_sums, sum};
 pub use vector::Vector;

@@ -1,4 +1,6 @@
-//! Sums in `f64`.
+//! Sums over slices and lanes.
+
+use fearless_simd::{Simd, SimdFloat};
 
 use super::{Float, dispatch};
 
@@ -27,4 +29,23 @@ pub fn sum<T: Float>(values: &[T]) -> f64 {
         }
         totals[0]
     })
+}
+
+/// In each lane, the sum of the lanes up to and including it. `zero` is shifted in.
+///
+/// A literal 0 has the least latency. In a loop of independent sums pass `black_box(0.0)`: a visible
+/// zero becomes `vexpand`, which on Zen 4 waits for its register's old value, and so for the last turn.
+#[inline(always)]
+pub fn prefix_sums<S: Simd, V: SimdFloat<S>>(mut sums: V, zero: V::Element) -> V {
+    sums += sums.shift_elements_right::<1>(zero);
+    if V::LEN > 2 {
+        sums += sums.shift_elements_right::<2>(zero);
+    }
+    if V::LEN > 4 {
+        sums += sums.shift_elements_right::<4>(zero);
+    }
+    if V::LEN > 8 {
+        sums += sums.shift_elements_right::<8>(zero);
+    }
+    sums
 }

@@ -4,10 +4,10 @@ use std::hint::select_unpredictable;
 
 use punchcut::Unchecked;
 use punchcut::prelude::*;
-use punchcut::simd::{Float, Lanes, Simd, SimdMask, Vector, prefetch};
+use punchcut::simd::{Float, Lanes, Simd, SimdMask, Vector, prefetch, prefix_sums};
 
 use super::*;
-use crate::sampling::{prefix_sums, uniform};
+use crate::sampling::uniform;
 
 /// How many tokens ahead a word's row is asked for.
 const AHEAD: usize = 8;
@@ -114,7 +114,7 @@ fn locate<S: Simd, F: Float, const N: usize>(
         columns = columns + row;
     }
     let target = Vector::splat(columns.simd(), (columns.reduce_sum() + gain) * fraction);
-    let mut ends = Vector::<S, F>(prefix_sums(columns.0));
+    let mut ends = Vector::<S, F>(prefix_sums(columns.0, F::default()));
     let passed = target.less(ends).to_bitmask() & all_topics;
     if N == 1 {
         return passed;

@@ -8,10 +8,10 @@ use std::hint::select_unpredictable;
 use punchcut::Unchecked;
 use punchcut::prelude::*;
 use punchcut::simd::fearless_simd::{Select, SimdFloat};
-use punchcut::simd::{Float, Lanes, Simd, SimdMask, Vector, prefetch};
+use punchcut::simd::{Float, Lanes, Simd, SimdMask, Vector, prefetch, prefix_sums};
 
 use super::*;
-use crate::sampling::{prefix_sums, uniform};
+use crate::sampling::uniform;
 
 /// How many tokens ahead a word's row is asked for.
 const AHEAD: usize = 3;
@@ -80,7 +80,8 @@ pub(super) fn in_memory<S: Simd>(simd: S, block: &mut Block<'_, C>, priors: &Pri
                     stamp!(shift::<C, F>)(&mut counts, row_of(token + 1), old, -1);
                 }
 
-                let (ends, total) = (Vector::<S, F>(prefix_sums(columns.0)), columns.reduce_sum());
+                let (ends, total) =
+                    (Vector::<S, F>(prefix_sums(columns.0, F::default())), columns.reduce_sum());
                 let target = (total + gain) * uniform::<F>(&mut rng);
                 let passed = Vector::splat(simd, target).less(ends).to_bitmask();
                 let column = (passed | 1 << (lanes - 1)).trailing_zeros() as usize % lanes;

@@ -2,8 +2,7 @@
 //!
 //! Totals are written at every entry and kept only where a cut may fall, so ties cost no branch.
 
-use punchcut::simd::fearless_simd::SimdBase;
-use punchcut::simd::{Lanes, Simd, Vector, dispatch, prefetch};
+use punchcut::simd::{Lanes, Simd, Vector, dispatch, prefetch, prefix_sums};
 
 use super::Cells;
 use crate::tree::split::scorer::{Cut, Cuts, STEPS};
@@ -164,6 +163,7 @@ fn score<S: Simd, C: Criterion, const IS_WIDE: bool>(
             #[inline(always)]
             |lane| lane as f64,
         );
+    let hidden_zero = if IS_WIDE { std::hint::black_box(0.0) } else { 0.0 };
     let (mut top, mut at) = (never, 0);
     // The slot after the last cut holds increments too, which must be carried on.
     while at < count + usize::from(IS_WIDE) {
@@ -179,8 +179,10 @@ fn score<S: Simd, C: Criterion, const IS_WIDE: bool>(
         for column in 0..if IS_WIDE { cells.totals.len() } else { 1 } {
             let sum = if IS_WIDE {
                 let increments = &mut buffers.increments[column].0[at..];
-                let sum = running_sum(Vector::load(simd, increments))
-                    + zero.constant(buffers.carried[column]);
+                let sum = Vector::<S, f64>(prefix_sums(
+                    Vector::<S, f64>::load(simd, increments).0,
+                    hidden_zero,
+                )) + zero.constant(buffers.carried[column]);
                 zero.store(increments);
                 buffers.carried[column] = sum.0[lanes - 1];
                 sum
@@ -206,17 +208,4 @@ fn score<S: Simd, C: Criterion, const IS_WIDE: bool>(
         (at, unscored) = (at + lanes, unscored - zero.constant(lanes as f64));
     }
     top.reduce_max()
-}
-
-/// Each lane plus all those before it.
-#[inline(always)]
-fn running_sum<S: Simd>(Vector(mut x): Vector<S, f64>) -> Vector<S, f64> {
-    x += x.shift_elements_right::<1>(0.0);
-    if Vector::<S, f64>::LEN > 2 {
-        x += x.shift_elements_right::<2>(0.0);
-    }
-    if Vector::<S, f64>::LEN > 4 {
-        x += x.shift_elements_right::<4>(0.0);
-    }
-    Vector(x)
 }
