@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Cold builds of a crate on #[fused] alone and of one on duplicate and enum_dispatch, in turn; then
-# the rebuild of a crate after an edit to its one #[loss].
+# Cold builds of a crate on #[fused] alone and of one on duplicate and enum_dispatch, in turn; the
+# rebuild of a crate after an edit to its one #[loss]; and what each subject of the kernels costs.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
@@ -39,3 +39,12 @@ fi
 build "cold release, #[loss]" loss --release
 sed -i 's/1\.0/2.0/' loss/src/lib.rs
 build "release rebuild after an edit" loss --release
+
+# The kernels: all of them from nothing, then each subject alone, with its dependencies built.
+export CARGO_TARGET_DIR=$work/kernels
+build "cold release, the kernels" "$root" --release --package punchcut-kernels
+for subject in '' linear trees cluster topics encoding,isotonic; do
+    only=(--release --package punchcut-kernels --no-default-features --features "$subject")
+    build "release, the losses${subject:+ and $subject}" "$root" "${only[@]}"
+    size --totals "$CARGO_TARGET_DIR/release/libpunchcut_kernels.rlib" | awk 'END { print $1, "bytes of code" }'
+done

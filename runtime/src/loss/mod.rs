@@ -86,7 +86,15 @@ impl<P: Deref<Target: Loss> + Debug + Send + Sync> Loss for P {
 #[inline]
 fn first_invalid(values: &[f64], is_valid: impl Fn(f64) -> bool) -> Option<usize> {
     const BLOCK: usize = 256;
-    let is_sound = |block: &[f64]| block.iter().fold(true, |all, &value| all & is_valid(value));
-    let start = BLOCK * values.chunks(BLOCK).position(|block| !is_sound(block))?;
+    let start = crate::simd::dispatch!(_simd => {
+        let mut start = 0;
+        for block in values.chunks(BLOCK) {
+            if block.iter().fold(0_u64, |invalid, &value| invalid | u64::from(!is_valid(value))) != 0 {
+                break;
+            }
+            start += block.len();
+        }
+        start
+    });
     values[start..].iter().position(|&value| !is_valid(value)).map(|offset| start + offset)
 }
