@@ -1,7 +1,7 @@
 """The table and the chart of one subject."""
 
 import platform
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -69,11 +69,11 @@ def tables(results: Sequence[Result]) -> str:
     return _table(["geometric mean", *names], means) + "\n" + text
 
 
-def chart(results: Sequence[Result], path: Path) -> None:
+def chart(groups: Mapping[str, Mapping[str, Sequence[float]]], path: Path) -> None:
     import matplotlib
     from matplotlib.figure import Figure
 
-    groups, names = summary(results), peers(results)
+    names = list(dict.fromkeys(peer for ratios in groups.values() for peer in ratios))
     figure = Figure(figsize=(8, 1.2 + 0.2 * len(groups) * (len(names) + 0.5)), layout="constrained")
     axes, height = figure.subplots(), 0.8 / len(names)
     for index, peer in enumerate(names):
@@ -95,7 +95,7 @@ def chart(results: Sequence[Result], path: Path) -> None:
 
 def write(subject: str, results: Sequence[Result], command: str, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    chart(results, folder / f"{subject}.svg")
+    chart(summary(results), folder / f"{subject}.svg")
     (folder / f"{subject}.md").write_text(
         f"# {subject.capitalize()} beside the peers\n\n"
         f"Written by `{command}` on {platform.machine()} with {punchcut.instruction_set()}. "

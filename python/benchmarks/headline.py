@@ -1,0 +1,17 @@
+"""Draws the README's table of speed-ups as its chart."""
+
+import re
+from pathlib import Path
+
+import report
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+
+if __name__ == "__main__":
+    readme = (CHECKOUT / "README.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| (.+) \| ([\d.]+) \| (.+) \|$", readme, re.MULTILINE)
+    ratios = {
+        f"{work.replace('`', '')}: {peer}": {"the fastest peer": [float(ratio)]}
+        for work, ratio, peer in rows
+    }
+    report.chart(ratios, CHECKOUT / "docs" / "benchmarks" / "headline.svg")
