@@ -27,7 +27,9 @@ HERE = Path(__file__).resolve().parent
 CHECKOUT = HERE.parents[1]
 BRANCHES = ["px", "py", "pz", "mass"]
 COMPRESSION = {"none": 0, "LZ4": 404, "zlib": 101, "zstd": 505}
-ROUNDS = 5
+ROUNDS = 3
+#: These let the compiler vectorise ROOT's side.
+FASTEST = ["-O3", "-march=native", "-ffast-math"]
 
 #: The `energy`, and the `seconds` that it took.
 Figures: TypeAlias = Mapping[str, float]
@@ -76,6 +78,7 @@ def measure(codec: str, path: Path, root: Path, threads: int) -> Result:
     }
     if threads == 1:
         ways["ROOT"] = [partial(program, root, "read", path)]
+        ways["ROOT's bulk API"] = [partial(program, root, "bulk", path)]
     runs = {way: list[Figures]() for options in ways.values() for way in options}
     for _ in range(ROUNDS):
         for way, figures in runs.items():
@@ -99,7 +102,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         root, path = Path(folder, "energy"), Path(folder, "events.root")
         compiler, *flags = shlex.split(output("root-config", "--cxx", "--cflags", "--libs"))
-        output(compiler, "-O2", HERE / "root" / "energy.cxx", *flags, "-o", root)
+        output(compiler, *FASTEST, HERE / "root" / "energy.cxx", *flags, "-o", root)
         for codec, setting in COMPRESSION.items():
             output(root, "write", path, str(setting))
             results += [measure(codec, path, root, threads) for threads in (1, 2)]

@@ -11,7 +11,7 @@ if __name__ == "__main__":
     readme = (CHECKOUT / "README.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| (.+) \| ([\d.]+) \| (.+) \|$", readme, re.MULTILINE)
     ratios = {
-        f"{work.replace('`', '')}: {peer}": {"the fastest peer": [float(ratio)]}
+        f"{work}: {peer}".replace("`", ""): {"the fastest Python peer": [float(ratio)]}
         for work, ratio, peer in rows
     }
     report.chart(ratios, CHECKOUT / "docs" / "benchmarks" / "headline.svg")

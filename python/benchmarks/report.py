@@ -86,6 +86,7 @@ def chart(groups: Mapping[str, Mapping[str, Sequence[float]]], path: Path) -> No
         axes.bar_label(drawn, fmt="%.1fx", padding=2, fontsize=8)
     axes.set_yticks([row + 0.4 for row in range(len(groups))], list(groups))
     axes.invert_yaxis()
+    axes.margins(x=0.12)
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set_xlabel("times faster than the peer")
     figure.legend(loc="outside upper center", ncols=len(names))

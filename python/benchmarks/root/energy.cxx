@@ -1,9 +1,11 @@
-// ROOT's side of `bulkio_energy.py`: `energy write FILE COMPRESSION`, or `energy read FILE`.
+// ROOT's side of `bulkio_energy.py`: `energy write FILE COMPRESSION`, `energy read FILE` or `energy bulk FILE`.
 
+#include <TBufferFile.h>
 #include <TFile.h>
 #include <TRandom3.h>
 #include <TTree.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
@@ -44,12 +46,41 @@ double read(const char *path)
    return total;
 }
 
+// The bulk API gives a basket at a time; each step goes to the nearest end of one.
+double bulk(const char *path)
+{
+   std::unique_ptr<TFile> file(TFile::Open(path));
+   auto tree = file->Get<TTree>("events");
+   struct {
+      TBufferFile buffer{TBuffer::kWrite, 32 << 10};
+      const float *at = nullptr;
+      Long64_t left = 0;
+   } columns[4];
+   double total = 0;
+   for (Long64_t entry = 0, entries = tree->GetEntries(), step; entry < entries; entry += step) {
+      step = entries - entry;
+      for (int k = 0; k < 4; ++k) {
+         auto &column = columns[k];
+         if (column.left == 0) {
+            column.left = tree->GetBranch(kBranches[k])->GetBulkRead().GetBulkEntries(entry, column.buffer);
+            column.at = reinterpret_cast<const float *>(column.buffer.GetCurrent());
+         }
+         step = std::min(step, column.left);
+      }
+      const float *x = columns[0].at, *y = columns[1].at, *z = columns[2].at, *m = columns[3].at;
+      for (Long64_t i = 0; i < step; ++i) total += std::sqrt(x[i] * x[i] + y[i] * y[i] + z[i] * z[i] + m[i] * m[i]);
+      for (auto &column : columns) column.at += step, column.left -= step;
+   }
+   return total;
+}
+
 int main(int, char **argv)
 {
    if (argv[1] == std::string("write")) return write(argv[2], std::stoi(argv[3])), 0;
-   read(argv[2]); // The first read also starts ROOT's interpreter.
+   const auto sum = argv[1] == std::string("bulk") ? bulk : static_cast<double (*)(const char *)>(read);
+   sum(argv[2]); // The first read also starts ROOT's interpreter.
    const auto start = std::chrono::steady_clock::now();
-   const double total = read(argv[2]);
+   const double total = sum(argv[2]);
    const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
    std::printf("energy %.17g\nseconds %g\n", total, spent.count());
 }
