@@ -45,7 +45,7 @@ impl<T: Task, const IS_BINNED: bool> Params<T, BoostingOptions<IS_BINNED>> {
         sample_weight: Option<&[f64]>,
     ) -> Result<Boosted<T, IS_BINNED>, Error> {
         let (x, y, plan) = (x.into(), y.into(), &self.own.0);
-        plan.check(earlier.map_or(0, Boosted::n_rounds))?;
+        plan.check(earlier.map_or(0, Boosted::n_iter))?;
         let ensemble = threads::install(|| {
             x.check_for_fit(Missing::Allowed)?;
             let responses = Responses::new::<T>(y, x.rows())?;

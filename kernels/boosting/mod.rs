@@ -30,7 +30,7 @@ use std::marker::PhantomData;
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::histogram::Interactions;
+pub use crate::histogram::interactions::Interactions;
 pub use params::BoostingOptions;
 
 use crate::model::Saved;
@@ -79,8 +79,13 @@ impl<T: Task, const IS_BINNED: bool> Boosted<T, IS_BINNED> {
         &self.ensemble.baseline
     }
 
+    /// The number of features in the fit.
+    pub fn n_features(&self) -> usize {
+        self.trees()[0].n_features()
+    }
+
     /// The number of rounds that were run.
-    pub fn n_rounds(&self) -> usize {
+    pub fn n_iter(&self) -> usize {
         self.trees().len() / self.baseline().len()
     }
 
@@ -97,7 +102,7 @@ impl<T: Task, const IS_BINNED: bool> Boosted<T, IS_BINNED> {
 
     /// Each feature's share of the gain of all splits.
     pub fn feature_importances(&self) -> Vec<f64> {
-        let mut gains = vec![0.0; self.trees()[0].n_features()];
+        let mut gains = vec![0.0; self.n_features()];
         self.trees().iter().for_each(|tree| tree.add_gains(&mut gains));
         shares(gains)
     }

@@ -58,12 +58,13 @@ impl<T: Task, const IS_BINNED: bool> Boosted<T, IS_BINNED> {
     ///
     /// # Errors
     /// As `decision_function`, or if there is no such round.
+    #[doc(hidden)]
     pub fn round<'a, F: Real>(
         &self,
         round: usize,
         x: impl Into<Matrix<'a, F>>,
     ) -> Result<Array2<f64>, Error> {
-        let (rounds, columns) = (self.n_rounds(), self.baseline().len());
+        let (rounds, columns) = (self.n_iter(), self.baseline().len());
         ensure(round < rounds, "round", round, format_args!("below {rounds}"))?;
         let predictor = self.ensemble.predictor(x.into())?;
         let mut raw = predictor.filled(&vec![0.0; columns]);

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use ndarray::ArrayView2;
-use punchcut::loss::{Labels, Link, weighted_quantile};
+use punchcut::loss::{Labels, weighted_quantile};
 use punchcut::prelude::*;
 use rand::SeedableRng;
 
 use super::params::{Objective, Plan};
 use crate::loss::{AbsoluteError, HalfBinomial, HalfMultinomial, HalfSquaredError, Huber};
+use crate::model::targets::{held_out_count, negative_target, reads_probability};
 use crate::model::{Error, Rng, ensure};
 use crate::tree::params::Shared;
 use crate::tree::split::draw;
@@ -130,15 +131,13 @@ fn coded(responses: Responses, loss: &dyn Loss) -> Result<Vec<f64>, Error> {
         return Ok(responses.values);
     };
     ensure(classes > 1, "y", "of one class", "at least two classes")?;
-    let (suits, offset, factor) = match info.labels {
-        Labels::Classes => (true, 0.0, 1.0),
-        Labels::Signs => (classes == 2, -1.0, 2.0),
-        Labels::Real => {
-            (classes == 2 && matches!(info.link, Link::Logit | Link::HalfLogit), 0.0, 1.0)
-        }
-    };
+    if info.labels == Labels::Classes {
+        return Ok(responses.labels.into_iter().map(f64::from).collect());
+    }
+    let suits = classes == 2 && (info.labels == Labels::Signs || reads_probability(info));
     ensure(suits, "loss", info.name, format_args!("a loss for {classes} classes"))?;
-    Ok(responses.labels.iter().map(|&class| offset + factor * f64::from(class)).collect())
+    let targets = [negative_target(info), 1.0];
+    Ok(responses.labels.iter().map(|&class| targets[class as usize]).collect())
 }
 
 /// The weights of the rows that are kept and of those held out: `share` of each class, but never
@@ -152,7 +151,7 @@ fn hold_out(responses: &Responses, all: &Part<'_>, share: f64, seed: u64) -> [Ve
     let mut kept = all.weights.as_deref().map_or_else(|| vec![1.0; len], <[f64]>::to_vec);
     let (mut held, mut rng) = (vec![0.0; len], Rng::seed_from_u64(seed));
     for rows in &mut strata {
-        let count = ((share * rows.len() as f64).ceil() as usize).min(rows.len().saturating_sub(1));
+        let count = held_out_count(rows.len(), share);
         for &row in &*draw(rows, count, &mut rng) {
             held[row as usize] = std::mem::take(&mut kept[row as usize]);
         }

@@ -8,7 +8,7 @@ use rand::seq::SliceRandom;
 use rustc_hash::FxHashMap;
 
 use crate::Error;
-use crate::model::{Rng, ensure};
+use crate::model::{Rng, check_length, ensure};
 
 /// The distinct values of `column` in the order in which they first come, and each row's index
 /// among them. All NaNs are one value.
@@ -39,7 +39,7 @@ fn distinct(column: ArrayView1<'_, N>) -> (Vec<N>, Vec<u32>) {
 }
 
 /// The fold of each row, for cross-fitting: `count` folds of equal size, and with `classes` of equal
-/// shares of each class. With a seed the rows are shuffled first.
+/// shares of each class. With a `random_state` the rows are shuffled first.
 ///
 /// # Errors
 /// If `count` is below 2 or above `rows`, or `classes` has another length.
@@ -47,17 +47,12 @@ pub fn folds(
     rows: usize,
     classes: Option<&[u32]>,
     count: usize,
-    seed: Option<u64>,
+    random_state: Option<u64>,
 ) -> Result<Vec<u32>, Error> {
     ensure((2..=rows).contains(&count), "cv", count, format_args!("2 to n_samples={rows} folds"))?;
-    ensure(
-        classes.is_none_or(|classes| classes.len() == rows),
-        "classes",
-        "of another length",
-        "one a row",
-    )?;
+    check_length("classes", classes.map_or(rows, <[u32]>::len), rows)?;
     let mut order: Vec<u32> = (0..rows as u32).collect();
-    if let Some(seed) = seed {
+    if let Some(seed) = random_state {
         order.shuffle(&mut Rng::seed_from_u64(seed));
     }
     let class = |row: &u32| classes.map_or(0, |classes| classes[*row as usize]);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::totals::{Reading, Table, Totals, add_up, look_up};
 use crate::Error;
-use crate::model::{Missing, Saved, assert_all_finite, ensure};
+use crate::model::{Missing, Saved, assert_all_finite, check_length, ensure};
 
 /// What the targets are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +37,7 @@ pub struct TargetEncoderParams {
 /// use punchcut_kernels::encoding::TargetEncoder;
 ///
 /// let (codes, y) = (array![[0_u8], [0], [1]], [1.0, 3.0, 8.0]);
-/// let encoder = TargetEncoder::params(vec![2]).smooth(0.0).fit(codes.view(), &y)?;
+/// let encoder = TargetEncoder::params([2]).smooth(0.0).fit(codes.view(), &y)?;
 /// assert_eq!(encoder.transform(array![[0], [1], [-1]].view())?, array![[2.0], [8.0], [4.0]]);
 /// # Ok::<(), punchcut_kernels::Error>(())
 /// ```
@@ -144,12 +144,7 @@ impl TargetEncoderParams {
             format_args!("of shape {:?}", (rows, features)),
             format_args!("some rows of {} features", self.categories.len()),
         )?;
-        ensure(
-            y.len() == rows,
-            "y",
-            format_args!("of length {}", y.len()),
-            format_args!("{rows} values, one a row"),
-        )?;
+        check_length("y", y.len(), rows)?;
         assert_all_finite("y", ArrayView1::from(y), Missing::Refused)?;
         let Target::Classes(count) = self.target else {
             let center = punchcut::simd::sum(y) / rows as f64;
@@ -195,8 +190,17 @@ fn shape(codes: AnyView<'_, Ix2>) -> (usize, usize) {
 
 impl TargetEncoder {
     /// The default parameters for features with these numbers of categories.
-    pub fn params(categories: Vec<usize>) -> TargetEncoderParams {
-        TargetEncoderParams { categories, target: Target::Continuous, smooth: None }
+    pub fn params(categories: impl Into<Vec<usize>>) -> TargetEncoderParams {
+        TargetEncoderParams {
+            categories: categories.into(),
+            target: Target::Continuous,
+            smooth: None,
+        }
+    }
+
+    /// The number of features in the fit.
+    pub fn n_features(&self) -> usize {
+        self.features
     }
 
     /// For each output column, the encoding of each category, and then the mean of all targets.

@@ -53,6 +53,11 @@ impl<T: Task, const IS_EXTRA: bool> Forest<T, IS_EXTRA> {
         &self.trees
     }
 
+    /// The number of features in the fit.
+    pub fn n_features(&self) -> usize {
+        self.trees[0].n_features()
+    }
+
     /// A copy of one tree as a model of its own; `None` if there is no such tree.
     pub fn estimator(&self, index: usize) -> Option<DecisionTree<T>> {
         self.trees.get(index).map(|tree| DecisionTree::new(tree.clone(), self.layout.clone()))

@@ -66,7 +66,11 @@ impl Bins {
     ///
     /// # Errors
     /// If `x` has another number of features than in the fit, or is infinite somewhere.
-    pub fn transform<F: Float>(&self, x: ArrayView2<'_, F>) -> Result<BinnedMatrix, Error> {
+    pub fn transform<'a, F: Float>(
+        &self,
+        x: impl Into<ArrayView2<'a, F>>,
+    ) -> Result<BinnedMatrix, Error> {
+        let x = x.into();
         Matrix::from(x).check_for_prediction(self.n_features(), Missing::Allowed)?;
         Ok(BinnedMatrix::new(self.clone(), x))
     }
@@ -96,12 +100,12 @@ impl BinsParams {
     /// # Errors
     /// If a parameter is out of range, `x` is empty or infinite somewhere, a weight is not valid,
     /// or a categorical feature has more categories than `max_bins`.
-    pub fn fit<F: Float>(
+    pub fn fit<'a, F: Float>(
         &self,
-        x: ArrayView2<'_, F>,
+        x: impl Into<ArrayView2<'a, F>>,
         sample_weight: Option<&[f64]>,
     ) -> Result<Bins, Error> {
-        let expected = format_args!("at most {MAX_ROWS} rows");
+        let (x, expected) = (x.into(), format_args!("at most {MAX_ROWS} rows"));
         ensure(x.nrows() <= MAX_ROWS, "x", format_args!("of shape {:?}", x.dim()), expected)?;
         Matrix::from(x).check_for_fit(Missing::Allowed)?;
         check_weights(sample_weight, x.nrows())?;

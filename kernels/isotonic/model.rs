@@ -2,14 +2,14 @@
 
 use std::hint::select_unpredictable;
 
-use ndarray::ArrayView1;
+use ndarray::{Array1, ArrayView1};
 use punchcut::prelude::*;
 use punchcut::simd::Float;
 use serde::{Deserialize, Serialize};
 
 use super::pooling::{Pool, fit_sequence, pool, weight_unit};
 use crate::Error;
-use crate::model::{Missing, Saved, assert_all_finite, check_weights, ensure};
+use crate::model::{Missing, Saved, assert_all_finite, check_length, check_weights, ensure};
 
 /// How many values are looked up together.
 const BATCH: usize = 8;
@@ -38,12 +38,13 @@ pub struct IsotonicRegressionParams {
 /// A monotonic function that is linear between its thresholds.
 ///
 /// ```
+/// use ndarray::array;
 /// use punchcut_kernels::isotonic::{IsotonicRegression, OutOfBounds};
 ///
 /// let params = IsotonicRegression::params();
-/// assert_eq!(params.fit_sequence(&[1.0, 4.0, 2.0], None)?, [1.0, 3.0, 3.0]);
+/// assert_eq!(params.fit_sequence(&[1.0, 4.0, 2.0], None)?, array![1.0, 3.0, 3.0]);
 /// let model = params.fit(&[0.0, 1.0, 2.0], &[1.0, 4.0, 2.0], None)?;
-/// assert_eq!(model.predict(&[0.5, 9.0], OutOfBounds::Clip)?, [2.0, 3.0]);
+/// assert_eq!(model.predict(&[0.5, 9.0], OutOfBounds::Clip)?, array![2.0, 3.0]);
 /// # Ok::<(), punchcut_kernels::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -90,9 +91,10 @@ impl IsotonicRegressionParams {
         &self,
         y: &[F],
         sample_weight: Option<&[f64]>,
-    ) -> Result<Vec<F>, Error> {
+    ) -> Result<Array1<F>, Error> {
         let sign = self.check(y, sample_weight)?;
-        Ok(fit_sequence(y, sample_weight, sign, |mean| (sign * mean).clamp(self.y_min, self.y_max)))
+        let bounded = |mean: f64| (sign * mean).clamp(self.y_min, self.y_max);
+        Ok(fit_sequence(y, sample_weight, sign, bounded).into())
     }
 
     /// The monotonic function of `x` nearest to `y`. Only equal values of `x` count as tied.
@@ -105,12 +107,7 @@ impl IsotonicRegressionParams {
         y: &[F],
         sample_weight: Option<&[f64]>,
     ) -> Result<IsotonicRegression, Error> {
-        ensure(
-            x.len() == y.len(),
-            "y",
-            format_args!("of length {}", y.len()),
-            format_args!("{} values, one for each x", x.len()),
-        )?;
+        check_length("y", y.len(), x.len())?;
         assert_all_finite("x", ArrayView1::from(x), Missing::Refused)?;
         let (sign, unit) = (self.check(y, sample_weight)?, weight_unit(sample_weight));
         let rows = (0..x.len()).map(|row| {
@@ -171,7 +168,11 @@ impl IsotonicRegression {
     ///
     /// # Errors
     /// If `x` is not finite, or is outside the fit's range and that is to raise an error.
-    pub fn predict<F: Float>(&self, x: &[F], out_of_bounds: OutOfBounds) -> Result<Vec<F>, Error> {
+    pub fn predict<F: Float>(
+        &self,
+        x: &[F],
+        out_of_bounds: OutOfBounds,
+    ) -> Result<Array1<F>, Error> {
         assert_all_finite("x", ArrayView1::from(x), Missing::Refused)?;
         let (low, high) = (self.x[0], self.x[self.x.len() - 1]);
         let is_outside = |x: F| !(low..=high).contains(&x.into());
@@ -193,7 +194,7 @@ impl IsotonicRegression {
                 *x = F::from_f64(if is_missing { f64::NAN } else { self.at(left, at) });
             }
         });
-        Ok(predictions)
+        Ok(predictions.into())
     }
 
     /// The last threshold up to each value. The searches go in step, so that none waits for its own loads.

@@ -56,6 +56,11 @@ impl<const IS_CLASSIFIER: bool> Linear<IS_CLASSIFIER> {
         self.parameters.slice(s![.., -1])
     }
 
+    /// The number of features in the fit.
+    pub fn n_features(&self) -> usize {
+        self.coef().ncols()
+    }
+
     /// The epochs, solver steps or sweeps of the last fit.
     pub fn n_iter(&self) -> usize {
         self.n_iter
@@ -75,7 +80,7 @@ impl<const IS_CLASSIFIER: bool> Linear<IS_CLASSIFIER> {
         x: impl Into<Matrix<'a, F>>,
     ) -> Result<Array2<f64>, Error> {
         let x = x.into();
-        x.check_features(self.coef().ncols())?;
+        x.check_features(self.n_features())?;
         let raw = F::erase(x).raw_predictions(self.parameters.view());
         // A value that is not finite spoils its row's products, so `x` is read only once.
         if assert_all_finite("raw", raw.view(), Missing::Refused).is_err() {

@@ -20,7 +20,7 @@ mod params;
 mod sgd;
 mod targets;
 
-pub use descent::{Alphas, DescentOptions, ElasticNet, Lasso};
+pub use descent::{Alphas, DescentOptions, ElasticNet, Lasso, Selection};
 pub use fitted::{Convergence, Linear};
 pub use glm::{
     GammaRegressor, Glm, GlmOptions, GlmRegressor, LogisticRegression, Objective, Order,

@@ -31,7 +31,7 @@ impl Monitor {
     ///
     /// # Errors
     /// If the callback stops the fit.
-    pub fn report(&self, done: usize, total: usize) -> Result<(), Error> {
+    pub(crate) fn report(&self, done: usize, total: usize) -> Result<(), Error> {
         match &self.0 {
             Some(callback) if callback(Progress { done, total }).is_break() => Err(Error::Stopped),
             _ => Ok(()),

@@ -6,13 +6,11 @@ pub(crate) fn at_least(name: &str, value: usize, least: usize) -> Result<(), Err
     ensure(value >= least, name, value, format_args!("at least {least}"))
 }
 
-#[cfg(any(feature = "linear", feature = "trees"))]
 pub(crate) fn check_share(name: &str, share: f64) -> Result<(), Error> {
     ensure(share > 0.0 && share <= 1.0, name, share, "a share above 0 and up to 1")
 }
 
 /// A share that leaves something on both sides.
-#[cfg(any(feature = "linear", feature = "trees"))]
 pub(crate) fn check_proper_share(name: &str, share: f64) -> Result<(), Error> {
     ensure(share > 0.0 && share < 1.0, name, share, "between 0 and 1")
 }

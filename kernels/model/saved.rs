@@ -21,12 +21,14 @@ const HEADER_LEN: usize = 16;
 /// A fitted model that can be stored. Later releases open what this one writes.
 pub trait Saved: Serialize + DeserializeOwned {
     /// What the bytes call this kind of model. It never changes.
+    #[doc(hidden)]
     const KIND: &'static str;
 
     /// Checks all that the model's methods rely on, so that no bytes can make them panic or hang.
     ///
     /// # Errors
     /// What is wrong.
+    #[doc(hidden)]
     fn validate(&self) -> Result<(), String>;
 
     /// The model as bytes.

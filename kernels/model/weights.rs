@@ -1,19 +1,14 @@
 //! Sample and class weights.
 
-use super::{Error, ensure};
+use super::{Error, check_length, ensure};
 
 /// Checks that there is one weight a row, that each is finite and at least 0, and that one is positive.
 ///
 /// # Errors
 /// The error names the first weight at fault.
-pub fn check_weights(weights: Option<&[f64]>, rows: usize) -> Result<(), Error> {
+pub(crate) fn check_weights(weights: Option<&[f64]>, rows: usize) -> Result<(), Error> {
     let Some(weights) = weights else { return Ok(()) };
-    ensure(
-        weights.len() == rows,
-        "sample_weight",
-        format_args!("of length {}", weights.len()),
-        format_args!("{rows} values, one a row"),
-    )?;
+    check_length("sample_weight", weights.len(), rows)?;
     check_each("sample_weight", weights)?;
     ensure(
         weights.iter().any(|&weight| weight > 0.0),
@@ -51,7 +46,7 @@ impl ClassWeight {
     ///
     /// # Errors
     /// If a class is not below `classes`, or the given weights are not one valid weight a class.
-    pub fn apply(
+    pub(crate) fn apply(
         &self,
         y: &[u32],
         classes: usize,
@@ -93,5 +88,18 @@ impl ClassWeight {
         let weights: Vec<f64> = rows().map(|(class, weight)| weight * factors[class]).collect();
         check_weights(Some(&weights), y.len())?;
         Ok(Some(weights))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::ClassWeight;
+
+    #[test]
+    fn balanced_classes_weigh_the_same() {
+        let weights = ClassWeight::Balanced.apply(&[0, 0, 2], 3, Some(&[1.0, 3.0, 2.0])).unwrap();
+        assert_eq!(weights, Some(vec![0.75, 2.25, 3.0]));
+        let error = ClassWeight::Given(vec![1.0]).apply(&[0, 1], 2, None).unwrap_err();
+        assert!(error.to_string().contains("one a class"));
     }
 }

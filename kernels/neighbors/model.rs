@@ -80,9 +80,9 @@ impl NearestNeighborsParams {
     ///
     /// # Errors
     /// If `x` is empty or not finite, or the algorithm does not suit it.
-    pub fn fit<'a, F: Real>(self, x: impl Into<Matrix<'a, F>>) -> Result<NearestNeighbors, Error> {
+    pub fn fit<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<NearestNeighbors, Error> {
         let points = Points::for_fit(x.into())?.into_owned();
-        let model = NearestNeighbors { params: self, points, index: OnceLock::new() };
+        let model = NearestNeighbors { params: *self, points, index: OnceLock::new() };
         model.index()?;
         Ok(model)
     }
@@ -97,6 +97,11 @@ impl NearestNeighbors {
     /// How many rows were fitted.
     pub fn n_samples(&self) -> usize {
         self.points.len()
+    }
+
+    /// The number of features in the fit.
+    pub fn n_features(&self) -> usize {
+        self.points.width()
     }
 
     /// Starts a search for the neighbours of each row of `x`.

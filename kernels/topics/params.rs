@@ -58,7 +58,7 @@ pub struct GibbsLdaParams {
     settings: Settings,
     n_blocks: Option<usize>,
     n_iter: usize,
-    seed: u64,
+    random_state: u64,
     monitor: Monitor,
 }
 
@@ -72,7 +72,7 @@ impl GibbsLda {
             settings,
             n_blocks: None,
             n_iter: 1000,
-            seed: 0,
+            random_state: 0,
             monitor: Monitor::default(),
         }
     }
@@ -109,8 +109,8 @@ impl GibbsLdaParams {
     }
 
     /// The seed of the first assignments and of every draw; 0 by default.
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+    pub fn random_state(self, seed: u64) -> Self {
+        Self { random_state: seed, ..self }
     }
 
     /// Hears of each sweep, and may stop the fit.
@@ -125,7 +125,7 @@ impl GibbsLdaParams {
     pub fn fit(&self, corpus: &Corpus) -> Result<GibbsLda, Error> {
         let by_size = 1 << ((corpus.tokens().len() >> 12).max(1).ilog2() / 4);
         let settings = Settings { blocks: self.n_blocks.unwrap_or(by_size), ..self.settings };
-        let mut model = GibbsLda::start(corpus, settings, self.seed)?;
+        let mut model = GibbsLda::start(corpus, settings, self.random_state)?;
         model.run(self.n_iter, &self.monitor)?;
         Ok(model)
     }

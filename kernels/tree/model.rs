@@ -112,8 +112,14 @@ impl<T: Task> DecisionTree<T> {
     }
 
     /// The tree, in the form in which ensembles give theirs.
+    #[doc(hidden)]
     pub fn trees(&self) -> &[Tree] {
         std::slice::from_ref(&self.tree)
+    }
+
+    /// The number of features in the fit.
+    pub fn n_features(&self) -> usize {
+        self.tree.n_features()
     }
 
     /// Each feature's share of the gain of all splits.

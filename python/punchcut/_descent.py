@@ -55,7 +55,7 @@ class ElasticNet(LinearRegressor):
 
     def _options(self) -> dict[str, Any]:
         seed = self._seed() if self.selection == "random" else None
-        return {**super()._options(), "l1_ratio": self.l1_ratio, "seed": seed}
+        return {**super()._options(), "l1_ratio": self.l1_ratio, "random_state": seed}
 
     @property
     def dual_gap_(self) -> float:

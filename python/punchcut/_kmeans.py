@@ -28,7 +28,7 @@ class _Centers(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
             "n_init": None if self.n_init == "auto" else check_count("n_init", self.n_init),
             "max_iter": check_count("max_iter", self.max_iter),
             "tol": self.tol,
-            "seed": self._seed(),
+            "random_state": self._seed(),
             "bisecting_strategy": str(self.bisecting_strategy) if self._kind != "KMeans" else None,
         }
 

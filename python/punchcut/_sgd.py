@@ -33,7 +33,7 @@ class _SGD(LinearEstimator):
     _losses: ClassVar[Mapping[str, Callable[[float], losses.Loss]]]
 
     def _options(self) -> dict[str, Any]:
-        options = {**super()._options(), "seed": self._seed()}
+        options = {**super()._options(), "random_state": self._seed()}
         if isinstance(name := options.get("loss"), str):
             if name not in self._losses:
                 raise ValueError(

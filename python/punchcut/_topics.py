@@ -136,7 +136,7 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             "beta": self.beta,
             "n_blocks": None if blocks is None else check_count("n_blocks", blocks, 1, 256),
             "is_double": self.dtype == "float64",
-            "seed": self._seed(),
+            "random_state": self._seed(),
         }
 
     def _corpus(self, X: Any, *, reset: bool) -> _native.Corpus:

@@ -101,7 +101,7 @@ struct Options {
     beta: f64,
     n_blocks: Option<usize>,
     is_double: bool,
-    seed: u64,
+    random_state: u64,
 }
 
 /// A chain before its first sweep, and its number of blocks.
@@ -112,7 +112,7 @@ fn fit_lda(corpus: &Corpus, options: Options, control: Control<'_>) -> PyResult<
         .beta(options.beta)
         .n_blocks(options.n_blocks)
         .precision(if options.is_double { Precision::Double } else { Precision::Single })
-        .seed(options.seed)
+        .random_state(options.random_state)
         .n_iter(0);
     control.run(|| params.fit(&corpus.0)).map(|model| (model.n_blocks(), model.into()))
 }

@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, Axis, aview1, s};
 use punchcut::threads;
 use punchcut_kernels::linear::{
     Alphas, Convergence, ElasticNet, GlmRegressor, Lasso, LogisticRegression, Objective, Order,
-    Solver,
+    Selection, Solver,
 };
 use punchcut_kernels::loss::HalfMultinomial;
 
@@ -94,7 +94,12 @@ fn every_model_of_a_path_is_a_minimum() {
         let paths = [
             params.clone().precompute(true).path(&x, &y, None, &alphas),
             params.clone().precompute(false).path(&x.mapv(|x| x as f32), &y, None, &alphas),
-            params.clone().random_selection(1).path(&csr::<i64>(&x), &y, None, &alphas),
+            params.clone().selection(Selection::Random).random_state(1).path(
+                &csr::<i64>(&x),
+                &y,
+                None,
+                &alphas,
+            ),
         ];
         for path in paths.map(Result::unwrap) {
             assert!(path[0].coef().iter().all(|&coef| coef == 0.0) && path[1].coef()[[0, 0]] > 0.0);

@@ -7,7 +7,7 @@ use punchcut_kernels::Error;
 use punchcut_kernels::linear::{
     Convergence, Lasso, LogisticRegression, PoissonRegressor, SgdClassifier, SgdRegressor, Solver,
 };
-use punchcut_kernels::model::{ClassWeight, Matrix, Missing, Monitor, assert_all_finite};
+use punchcut_kernels::model::{Matrix, Missing, Monitor, assert_all_finite};
 use sprs::CompressedStorage::CSR;
 
 use crate::data::{Data, assert_refused, csr, data};
@@ -122,13 +122,6 @@ fn the_finite_check_finds_each_place_in_each_layout() {
         let strided = assert_all_finite("x", x.slice(s![.., ..;2]), Missing::Allowed);
         assert_refused(strided, &format!("`x[{row}, {}]` is -inf", column / 2));
     }
-}
-
-#[test]
-fn balanced_classes_weigh_the_same() {
-    let weights = ClassWeight::Balanced.apply(&[0, 0, 2], 3, Some(&[1.0, 3.0, 2.0])).unwrap();
-    assert_eq!(weights, Some(vec![0.75, 2.25, 3.0]));
-    assert_refused(ClassWeight::Given(vec![1.0]).apply(&[0, 1], 2, None), "one a class");
 }
 
 proptest::proptest! {

@@ -70,7 +70,10 @@ fn the_average_holds_in_f32() {
 #[test]
 fn dense_and_sparse_fits_stop_at_one_epoch_on_any_threads() {
     let Data { x, classes, .. } = data(3000, 40, 1);
-    for params in [SgdClassifier::params().alpha(0.01), Perceptron::params().early_stopping(0.2)] {
+    for params in [
+        SgdClassifier::params().alpha(0.01),
+        Perceptron::params().early_stopping(true).validation_fraction(0.2),
+    ] {
         let fit =
             |count| threads::with_count(Some(count), || params.fit(&x, &classes, None).unwrap());
         let (dense, sparse) = (fit(1), params.fit(&csr::<u64>(&x), &classes, None).unwrap());

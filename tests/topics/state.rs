@@ -68,7 +68,7 @@ fn threads_change_no_bit_and_seeds_do() {
     let (corpus, params) = (themed(2000), GibbsLda::params(7).n_blocks(3).n_iter(3));
     let on = |count| threads::with_count(Some(count), || params.fit(&corpus).unwrap().to_bytes());
     assert!(on(1) == on(2) && on(1) == on(5));
-    assert!(on(1) != params.seed(1).fit(&corpus).unwrap().to_bytes());
+    assert!(on(1) != params.random_state(1).fit(&corpus).unwrap().to_bytes());
 }
 
 #[test]

@@ -124,8 +124,8 @@ mod with {
         let params =
             params::<Regression>(2000).learning_rate(0.5).early_stopping(true).n_iter_no_change(5);
         let model = params.fit(&data.x, &data.y, None).unwrap();
-        assert!((6..200).contains(&model.n_rounds()));
-        assert_eq!(model.validation_loss().len(), model.n_rounds() + 1);
+        assert!((6..200).contains(&model.n_iter()));
+        assert_eq!(model.validation_loss().len(), model.n_iter() + 1);
         assert_eq!(model.trees()[0].nodes()[0].n_node_samples, 540);
         assert!(model.train_loss().iter().rev().is_sorted());
     }

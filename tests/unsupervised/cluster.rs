@@ -15,21 +15,19 @@ fn kmeans_gives_each_row_its_nearest_centre_wherever_the_data_lies() {
     let mut x = lattice(0, (500, 17), 1000);
     x.slice_mut(s![..100, ..]).mapv_inplace(|value| value + 1e7);
     let expected = KMeans::params(9).tol(0.0).fit(x.view(), None).unwrap();
+    let centers = expected.centers();
     for (row, &label) in x.outer_iter().zip(expected.labels()) {
         let to = |center| distance(METRICS[0], row, center);
-        assert!(
-            expected.centers().outer_iter().all(|center| to(center)
-                >= to(expected.centers().index_axis_move(Axis(0), label as usize)))
-        );
+        assert!(centers.outer_iter().all(|center| to(center) >= to(centers.row(label as usize))));
     }
-    let bisected = BisectingKMeans::params(KMeans::params(9)).fit(x.view(), None).unwrap();
+    let bisected = BisectingKMeans::params(9).fit(x.view(), None).unwrap();
     for (scale, shift) in moves() {
         let moved = &x * scale + shift;
         let model = KMeans::params(9).tol(0.0).fit(moved.view(), None).unwrap();
         assert_eq!(model.labels(), expected.labels());
-        assert_eq!(model.predict(&moved).unwrap(), expected.labels());
+        assert_eq!(model.predict(&moved).unwrap().to_vec(), expected.labels());
         assert_eq!(
-            BisectingKMeans::params(KMeans::params(9)).fit(moved.view(), None).unwrap().labels(),
+            BisectingKMeans::params(9).fit(moved.view(), None).unwrap().labels(),
             bisected.labels()
         );
     }
@@ -57,13 +55,13 @@ fn sparse_rows_are_clustered_as_dense_ones_are() {
         let (stored, params) = (sparse(&x), KMeans::params(11).init(Init::Random));
         let (model, expected) = (params.fit(&stored, None).unwrap(), params.fit(&x, None).unwrap());
         assert_eq!(model.labels(), expected.labels());
-        assert_eq!(expected.predict(&stored.to_csc()).unwrap(), expected.labels());
+        assert_eq!(expected.predict(&stored.to_csc()).unwrap().to_vec(), expected.labels());
         let gaps = expected.transform(&stored).unwrap() - expected.transform(&x).unwrap();
         assert!(gaps.abs().sum() < 1e-6);
-        let params = BisectingKMeans::params(params);
+        let params = BisectingKMeans::params(11).init(Init::Random);
         let model = params.fit(&stored, None).unwrap();
         assert_eq!(model.labels(), params.fit(&x, None).unwrap().labels());
-        assert_eq!(model.predict(&stored).unwrap(), model.labels());
+        assert_eq!(model.predict(&stored).unwrap().to_vec(), model.labels());
         assert!((model.inertia() / model.score(&x, None).unwrap() + 1.0).abs() < 1e-9);
     }
 }
@@ -106,14 +104,7 @@ fn a_weight_repeats_its_row() {
 fn degenerate_input_is_clustered_or_refused() {
     let same = Array2::<f64>::ones((6, 2));
     assert_eq!(KMeans::params(3).fit(same.view(), None).unwrap().inertia(), 0.0);
-    assert_eq!(
-        BisectingKMeans::params(KMeans::params(6))
-            .fit(same.view(), None)
-            .unwrap()
-            .centers()
-            .nrows(),
-        6
-    );
+    assert_eq!(BisectingKMeans::params(6).fit(same.view(), None).unwrap().centers().nrows(), 6);
     assert!(
         KMeans::params(7)
             .fit(same.view(), None)
@@ -133,7 +124,7 @@ fn degenerate_input_is_clustered_or_refused() {
     for linkage in [Linkage::Ward, Linkage::Average, Linkage::Single] {
         let params = AgglomerativeClustering::params().linkage(linkage);
         assert_eq!(params.fit(same.view()).unwrap().distances(), [0.0; 5]);
-        assert_eq!(params.fit(same.slice(s![..1, ..])).unwrap().labels(1).unwrap(), [0]);
+        assert_eq!(params.fit(same.slice(s![..1, ..])).unwrap().labels(1).unwrap().to_vec(), [0]);
         assert!(params.connectivity(vec![[0, 6]]).fit(same.view()).is_err());
     }
 }

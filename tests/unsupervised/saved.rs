@@ -24,13 +24,11 @@ fn stored_models_open() {
     let x: Array2<f64> = array![[0.0, 1.0], [1.0, 1.0], [8.0, 0.0], [9.0, 0.0], [30.0, 4.0]];
     let (codes, y) = (array![[0], [1], [1]], [1.0, 4.0, 2.0]);
     check("k_means", KMeans::params(3).fit(x.view(), None).unwrap(), |model| {
-        model.predict(&x).ok()
+        (model.predict(&x).ok(), model.n_features())
     });
-    check(
-        "bisecting_k_means",
-        BisectingKMeans::params(KMeans::params(3)).fit(x.view(), None).unwrap(),
-        |model| (model.predict(&x).ok(), model.centers()),
-    );
+    check("bisecting_k_means", BisectingKMeans::params(3).fit(x.view(), None).unwrap(), |model| {
+        (model.predict(&x).ok(), model.centers())
+    });
     check("dbscan", Dbscan::params(2.0).min_samples(2).fit(x.view(), None).unwrap(), Dbscan::clone);
     check(
         "agglomerative_clustering",

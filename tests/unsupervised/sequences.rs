@@ -12,13 +12,13 @@ fn tiny_gaps_are_no_ties_and_weight_zero_is_no_row() {
     let (params, x, y) =
         (IsotonicRegression::params(), [1e-7_f32, 2e-7, 3e-7, 4e-7], [0.0, 1.0, 2.0, 3.0]);
     let model = params.fit(&x, &y, None).unwrap();
-    assert_eq!(model.predict(&x, OutOfBounds::Raise).unwrap(), y);
+    assert_eq!(model.predict(&x, OutOfBounds::Raise).unwrap().to_vec(), y);
     assert!(
         model.predict(&[1.0], OutOfBounds::Raise).is_err()
             && model.predict(&[1.0_f64], OutOfBounds::Nan).unwrap()[0].is_nan()
     );
     assert_eq!(
-        params.fit_sequence(&[3.0, 9.0, 9.0, 1.0], Some(&[1.0, 0.0, 0.0, 1.0])).unwrap(),
+        params.fit_sequence(&[3.0, 9.0, 9.0, 1.0], Some(&[1.0, 0.0, 0.0, 1.0])).unwrap().to_vec(),
         [2.0; 4]
     );
     assert!(

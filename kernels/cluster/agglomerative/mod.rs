@@ -7,7 +7,7 @@ mod sparse_graph;
 
 use std::collections::BinaryHeap;
 
-use ndarray::ArrayView2;
+use ndarray::{Array1, ArrayView2};
 use punchcut::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -50,9 +50,9 @@ pub struct AgglomerativeClusteringParams {
 /// use punchcut_kernels::cluster::{AgglomerativeClustering, Linkage};
 ///
 /// let x = array![[0.0], [1.0], [5.0]];
-/// let tree = AgglomerativeClustering::params().linkage(Linkage::Single).fit(x.view())?;
+/// let tree = AgglomerativeClustering::params().linkage(Linkage::Single).fit(&x)?;
 /// assert_eq!((tree.children(), tree.distances()), (&[[0, 1], [2, 3]][..], &[1.0, 4.0][..]));
-/// assert_eq!(tree.labels(2)?, [0, 0, 1]);
+/// assert_eq!(tree.labels(2)?, array![0, 0, 1]);
 /// # Ok::<(), punchcut_kernels::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,8 +77,8 @@ impl AgglomerativeClusteringParams {
     }
 
     /// Lets clusters merge only along these pairs of rows. Separate components are linked at their nearest rows.
-    pub fn connectivity(self, edges: Vec<[u32; 2]>) -> Self {
-        Self { connectivity: Some(edges), ..self }
+    pub fn connectivity(self, edges: impl Into<Vec<[u32; 2]>>) -> Self {
+        Self { connectivity: Some(edges.into()), ..self }
     }
 
     /// Is told of the merges done.
@@ -90,8 +90,11 @@ impl AgglomerativeClusteringParams {
     ///
     /// # Errors
     /// If a parameter or an input is refused, or the distances of all pairs are needed and do not fit in memory.
-    pub fn fit<F: Real>(&self, x: ArrayView2<'_, F>) -> Result<AgglomerativeClustering, Error> {
-        let rows = Points::for_fit(x.into())?;
+    pub fn fit<'a, F: Real>(
+        &self,
+        x: impl Into<ArrayView2<'a, F>>,
+    ) -> Result<AgglomerativeClustering, Error> {
+        let rows = Points::for_fit(x.into().into())?;
         ensure(
             self.linkage != Linkage::Ward || self.metric == Euclidean.into(),
             "metric",
@@ -180,7 +183,7 @@ impl AgglomerativeClustering {
     }
 
     /// How many clusters are left if none merge at `threshold` or beyond.
-    pub fn count_at(&self, threshold: f64) -> usize {
+    pub fn n_clusters_at(&self, threshold: f64) -> usize {
         1 + self.distances.iter().filter(|&&distance| distance >= threshold).count()
     }
 
@@ -188,7 +191,7 @@ impl AgglomerativeClustering {
     ///
     /// # Errors
     /// If that is 0, or more than the rows.
-    pub fn labels(&self, n_clusters: usize) -> Result<Vec<u32>, Error> {
+    pub fn labels(&self, n_clusters: usize) -> Result<Array1<u32>, Error> {
         let leaves = self.children.len() + 1;
         ensure(
             (1..=leaves).contains(&n_clusters),
@@ -208,7 +211,7 @@ impl AgglomerativeClustering {
             children.iter().for_each(|&child| labels[child] = labels[leaves + merge]);
         }
         labels.truncate(leaves);
-        Ok(labels)
+        Ok(labels.into())
     }
 }
 

@@ -1,6 +1,6 @@
 //! `BisectingKMeans`: one cluster is split in two by k-means until there are enough.
 
-use ndarray::{Array2, Axis};
+use ndarray::{Array1, Array2, Axis};
 use punchcut::prelude::*;
 use punchcut::simd::dispatch;
 use rand::SeedableRng;
@@ -25,13 +25,8 @@ pub enum BisectingStrategy {
     LargestCluster,
 }
 
-/// The parameters of [`BisectingKMeans`].
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct BisectingKMeansParams {
-    kmeans: KMeansParams,
-    strategy: BisectingStrategy,
-}
+/// The parameters of [`BisectingKMeans`]. Those of k-means say how each split is made.
+pub type BisectingKMeansParams = KMeansParams<BisectingStrategy>;
 
 /// A tree of centres. A row goes down to the nearer child of each node.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,37 +49,37 @@ struct Leaf {
 
 impl BisectingKMeansParams {
     /// The default is [`BisectingStrategy::BiggestInertia`].
-    pub fn strategy(self, strategy: BisectingStrategy) -> Self {
+    pub fn bisecting_strategy(self, strategy: BisectingStrategy) -> Self {
         Self { strategy, ..self }
     }
 
     /// Clusters the rows of `x`.
     ///
     /// # Errors
-    /// As [`KMeansParams::fit`], or if the first centres are given.
+    /// If a parameter or an input is refused, as given first centres are.
     pub fn fit<'a, F: Real>(
         &self,
         x: impl Into<Matrix<'a, F>>,
         sample_weight: Option<&[f64]>,
     ) -> Result<BisectingKMeans, Error> {
-        let is_drawn = !matches!(self.kmeans.init, Init::Centers(_));
+        let is_drawn = !matches!(self.init, Init::Centers(_));
         ensure(is_drawn, "init", "a set of centres", "k-means++ or random rows")?;
         let points = Points::for_fit(x.into())?;
-        self.kmeans.check(points.len(), sample_weight)?;
+        self.check(points.len(), sample_weight)?;
         in_pool(&points, || self.grow(&points, sample_weight))
     }
 
     fn grow(&self, points: &Points<'_>, weights: Option<&[f64]>) -> Result<BisectingKMeans, Error> {
-        let (frame, count) = (points.frame::<Euclidean>(), self.kmeans.n_clusters);
-        let mut rng = Rng::seed_from_u64(self.kmeans.seed);
+        let (frame, count) = (points.frame::<Euclidean>(), self.n_clusters);
+        let mut rng = Rng::seed_from_u64(self.random_state);
         let mut split = |rows: &[u32], parts: usize, done: usize| {
             let selected = (rows.len() < points.len()).then(|| points.select(rows));
             let weights: Option<Vec<f64>> =
                 weights.map(|weights| rows.iter().map(|&row| weights[row as usize]).collect());
             let samples =
                 Samples::new(selected.as_ref().unwrap_or(points), weights.as_deref(), &frame);
-            let report = |_, _| self.kmeans.monitor.report(done, count);
-            self.kmeans.best_run(&samples.packed(), parts, &mut rng, &report)
+            let report = |_, _| self.monitor.report(done, count);
+            self.best_run(&samples.packed(), parts, &mut rng, &report)
         };
         let mut root = Leaf {
             node: 0,
@@ -150,9 +145,9 @@ impl BisectingKMeansParams {
 }
 
 impl BisectingKMeans {
-    /// `kmeans` gives the number of clusters, and how each split is made.
-    pub fn params(kmeans: KMeansParams) -> BisectingKMeansParams {
-        BisectingKMeansParams { kmeans, strategy: BisectingStrategy::default() }
+    /// The default parameters for `n_clusters` clusters.
+    pub fn params(n_clusters: usize) -> BisectingKMeansParams {
+        KMeansParams::new(n_clusters, BisectingStrategy::default())
     }
 
     /// The leaves from left to right, which is the order of the clusters.
@@ -165,6 +160,11 @@ impl BisectingKMeans {
             }
         }
         leaves
+    }
+
+    /// The number of features in the fit.
+    pub fn n_features(&self) -> usize {
+        self.nodes.ncols()
     }
 
     /// One centre a row.
@@ -186,9 +186,9 @@ impl BisectingKMeans {
     ///
     /// # Errors
     /// If `x` is not finite or of another width.
-    pub fn predict<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Vec<u32>, Error> {
+    pub fn predict<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array1<u32>, Error> {
         measure(x.into(), None, self.nodes.view(), |samples, nodes| {
-            self.clusters_of(self.descend(samples.points, nodes))
+            self.clusters_of(self.descend(samples.points, nodes)).into()
         })
     }
 

@@ -9,7 +9,7 @@ mod totals;
 pub use bisecting::{BisectingKMeans, BisectingKMeansParams, BisectingStrategy};
 pub use seeding::Init;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2};
 use punchcut::threads;
 use rand::SeedableRng;
 use serde::{Deserialize, Serialize};
@@ -25,17 +25,18 @@ use crate::neighbors::frame::Frame;
 use crate::neighbors::points::Points;
 use crate::neighbors::rows::Rows;
 
-/// The parameters of [`KMeans`].
+/// The parameters of [`KMeans`], and with a strategy those of [`BisectingKMeans`].
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct KMeansParams {
+pub struct KMeansParams<Strategy = ()> {
     n_clusters: usize,
     init: Init,
     n_init: Option<usize>,
     max_iter: usize,
     tol: f64,
-    seed: u64,
+    random_state: u64,
     monitor: Monitor,
+    strategy: Strategy,
 }
 
 /// Centres that Lloyd's algorithm has fitted. They are `f64` for data of either dtype.
@@ -57,7 +58,20 @@ pub struct KMeans {
     n_iter: usize,
 }
 
-impl KMeansParams {
+impl<Strategy> KMeansParams<Strategy> {
+    fn new(n_clusters: usize, strategy: Strategy) -> Self {
+        Self {
+            n_clusters,
+            init: Init::KMeansPlusPlus,
+            n_init: None,
+            max_iter: 300,
+            tol: 1e-4,
+            random_state: 0,
+            monitor: Monitor::default(),
+            strategy,
+        }
+    }
+
     /// The default is [`Init::KMeansPlusPlus`].
     pub fn init(self, init: Init) -> Self {
         Self { init, ..self }
@@ -80,38 +94,13 @@ impl KMeansParams {
     }
 
     /// The seed of the first centres; 0 by default.
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+    pub fn random_state(self, seed: u64) -> Self {
+        Self { random_state: seed, ..self }
     }
 
     /// Is told of each step.
     pub fn monitor(self, monitor: Monitor) -> Self {
         Self { monitor, ..self }
-    }
-
-    /// Clusters the rows of `x`.
-    ///
-    /// # Errors
-    /// If a parameter or an input is refused, as more clusters than rows are.
-    pub fn fit<'a, F: Real>(
-        &self,
-        x: impl Into<Matrix<'a, F>>,
-        sample_weight: Option<&[f64]>,
-    ) -> Result<KMeans, Error> {
-        self.fit_points(&Points::for_fit(x.into())?, sample_weight)
-    }
-
-    fn fit_points(&self, points: &Points<'_>, weights: Option<&[f64]>) -> Result<KMeans, Error> {
-        self.check(points.len(), weights)?;
-        in_pool(points, || {
-            let (frame, rng) = (points.frame::<Euclidean>(), &mut Rng::seed_from_u64(self.seed));
-            let samples = Samples::new(points, weights, &frame).packed();
-            let report = |done, total| self.monitor.report(done, total);
-            let Outcome { centers, labels, totals, n_iter } =
-                self.best_run(&samples, self.n_clusters, rng, &report)?;
-            let inertia = totals.cost() / frame.scale / frame.scale;
-            Ok(KMeans { centers: centers.into_array(), labels, inertia, n_iter })
-        })
     }
 
     fn check(&self, rows: usize, weights: Option<&[f64]>) -> Result<(), Error> {
@@ -163,6 +152,34 @@ impl KMeansParams {
     }
 }
 
+impl KMeansParams {
+    /// Clusters the rows of `x`.
+    ///
+    /// # Errors
+    /// If a parameter or an input is refused, as more clusters than rows are.
+    pub fn fit<'a, F: Real>(
+        &self,
+        x: impl Into<Matrix<'a, F>>,
+        sample_weight: Option<&[f64]>,
+    ) -> Result<KMeans, Error> {
+        self.fit_points(&Points::for_fit(x.into())?, sample_weight)
+    }
+
+    fn fit_points(&self, points: &Points<'_>, weights: Option<&[f64]>) -> Result<KMeans, Error> {
+        self.check(points.len(), weights)?;
+        in_pool(points, || {
+            let (frame, rng) =
+                (points.frame::<Euclidean>(), &mut Rng::seed_from_u64(self.random_state));
+            let samples = Samples::new(points, weights, &frame).packed();
+            let report = |done, total| self.monitor.report(done, total);
+            let Outcome { centers, labels, totals, n_iter } =
+                self.best_run(&samples, self.n_clusters, rng, &report)?;
+            let inertia = totals.cost() / frame.scale / frame.scale;
+            Ok(KMeans { centers: centers.into_array(), labels, inertia, n_iter })
+        })
+    }
+}
+
 /// Enters the pool once for all steps, unless they are too short to use it.
 fn in_pool<T: Send>(points: &Points<'_>, fit: impl FnOnce() -> T + Send) -> T {
     if points.stored() < 30_000 { fit() } else { threads::install(fit) }
@@ -171,20 +188,17 @@ fn in_pool<T: Send>(points: &Points<'_>, fit: impl FnOnce() -> T + Send) -> T {
 impl KMeans {
     /// The default parameters for `n_clusters` clusters.
     pub fn params(n_clusters: usize) -> KMeansParams {
-        KMeansParams {
-            n_clusters,
-            init: Init::KMeansPlusPlus,
-            n_init: None,
-            max_iter: 300,
-            tol: 1e-4,
-            seed: 0,
-            monitor: Monitor::default(),
-        }
+        KMeansParams::new(n_clusters, ())
+    }
+
+    /// The number of features in the fit.
+    pub fn n_features(&self) -> usize {
+        self.centers.ncols()
     }
 
     /// One centre a row.
-    pub fn centers(&self) -> ArrayView2<'_, f64> {
-        self.centers.view()
+    pub fn centers(&self) -> Array2<f64> {
+        self.centers.clone()
     }
 
     /// The cluster of each row of the fit.
@@ -206,8 +220,8 @@ impl KMeans {
     ///
     /// # Errors
     /// If `x` is not finite or of another width.
-    pub fn predict<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Vec<u32>, Error> {
-        measure(x.into(), None, self.centers(), |_, centers| centers.nearest(&[]))
+    pub fn predict<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array1<u32>, Error> {
+        measure(x.into(), None, self.centers.view(), |_, centers| centers.nearest(&[]).into())
     }
 
     /// The negative of the inertia of `x`.
@@ -219,7 +233,7 @@ impl KMeans {
         x: impl Into<Matrix<'a, F>>,
         sample_weight: Option<&[f64]>,
     ) -> Result<f64, Error> {
-        measure(x.into(), sample_weight, self.centers(), |samples, centers| {
+        measure(x.into(), sample_weight, self.centers.view(), |samples, centers| {
             -inertia(samples, centers, &centers.nearest(&[]))
         })
     }
@@ -229,7 +243,7 @@ impl KMeans {
     /// # Errors
     /// As [`Self::predict`].
     pub fn transform<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array2<F>, Error> {
-        measure(x.into(), None, self.centers(), |_, centers| centers.distances())
+        measure(x.into(), None, self.centers.view(), |_, centers| centers.distances())
     }
 }
 
@@ -259,6 +273,6 @@ impl Saved for KMeans {
     const KIND: &'static str = "KMeans";
 
     fn validate(&self) -> Result<(), String> {
-        validate_centers(self.centers())
+        validate_centers(self.centers.view())
     }
 }

@@ -54,7 +54,24 @@ pub struct DescentOptions {
     l1_ratio: f64,
     positive: bool,
     precompute: Option<bool>,
-    seed: Option<u64>,
+    selection: Selection,
+    random_state: u64,
+}
+
+impl DescentOptions {
+    fn rng(&self) -> Option<Rng> {
+        (self.selection == Selection::Random).then(|| Rng::seed_from_u64(self.random_state))
+    }
+}
+
+/// The order in which a sweep visits the coefficients.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Selection {
+    /// In turn.
+    #[default]
+    Cyclic,
+    /// At random.
+    Random,
 }
 
 /// The penalties of a regularisation path.
@@ -79,7 +96,8 @@ impl ElasticNet {
             l1_ratio: 0.5,
             positive: false,
             precompute: None,
-            seed: None,
+            selection: Selection::Cyclic,
+            random_state: 0,
         };
         Params::new(1000, 1e-4, own)
     }
@@ -130,9 +148,15 @@ impl Params<DescentOptions> {
         self
     }
 
-    /// Visits the coefficients in a random order with this seed, and not in turn.
-    pub fn random_selection(mut self, seed: u64) -> Self {
-        self.own.seed = Some(seed);
+    /// The default is [`Selection::Cyclic`].
+    pub fn selection(mut self, selection: Selection) -> Self {
+        self.own.selection = selection;
+        self
+    }
+
+    /// The seed of [`Selection::Random`]; 0 by default.
+    pub fn random_state(mut self, seed: u64) -> Self {
+        self.own.random_state = seed;
         self
     }
 
@@ -240,8 +264,7 @@ impl Params<DescentOptions> {
     ) -> Result<Vec<ElasticNet>, Error> {
         let (shared, own, features) = (&self.shared, &self.own, squares.means().len());
         let variance = dispatch!(simd => sum_pairs(simd, &targets.y, &targets.weights, |y, weight| weight * y * y));
-        let mut descent =
-            Descent::new(squares, variance, own.positive, own.seed.map(Rng::seed_from_u64))?;
+        let mut descent = Descent::new(squares, variance, own.positive, own.rng())?;
         let mut alphas = match *alphas {
             Alphas::Given(ref alphas) => alphas.clone(),
             Alphas::Grid { count, eps } => {

@@ -8,7 +8,9 @@ mod objective;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use ndarray::{Axis, aview1};
+use ndarray::{
+    ArrayView1, {Axis, aview1},
+};
 use punchcut::loss::{Labels, Loss, LossExt};
 use punchcut::{Input, simd, threads};
 use serde::{Deserialize, Serialize};
@@ -22,6 +24,7 @@ use crate::loss::{HalfBinomial, HalfGamma, HalfMultinomial, HalfPoisson, HalfSqu
 use crate::loss::{HalfTweedie, HalfTweedieIdentity};
 use crate::model::link::StoredLink;
 use crate::model::ranges::check_non_negative;
+use crate::model::targets::negative_target;
 use crate::model::{ClassWeight, Error, Matrix, Missing, Real, Saved, ensure};
 use lbfgs::Lbfgs;
 use minimize::{Method, Penalized};
@@ -197,13 +200,13 @@ impl Params<GlmOptions<true>> {
     ///
     /// # Errors
     /// If a parameter or an argument is refused, there is one class only, or the monitor stops it.
-    pub fn fit<'a, F: Real>(
+    pub fn fit<'a, 'y, F: Real>(
         &self,
         x: impl Into<Matrix<'a, F>>,
-        y: &[u32],
+        y: impl Into<ArrayView1<'y, u32>>,
         sample_weight: Option<&[f64]>,
     ) -> Result<LogisticRegression, Error> {
-        let (x, c) = (x.into(), self.own.strength);
+        let (x, y, c) = (x.into(), &y.into().to_vec(), self.own.strength);
         ensure(c > 0.0, "C", c, "a positive number")?;
         x.check_for_fit(Missing::Refused)?;
         let classes = targets::count_classes(y, x.rows())?;
@@ -218,7 +221,7 @@ impl Params<GlmOptions<true>> {
         let info = loss.info();
         let (outputs, first) = match info.labels {
             Labels::Classes => (classes, 0.0),
-            _ => (1, targets::negative_target(info)),
+            _ => (1, negative_target(info)),
         };
         ensure(
             outputs > 1 || classes == 2,

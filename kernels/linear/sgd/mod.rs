@@ -10,7 +10,7 @@ mod weights;
 
 use std::ops::Deref;
 
-use ndarray::{Array2, aview1};
+use ndarray::{Array2, ArrayView1, aview1};
 use punchcut::prelude::*;
 use punchcut::{Input, threads};
 use serde::{Deserialize, Serialize};
@@ -23,8 +23,10 @@ use super::fitted::{Convergence, Linear};
 use super::params::Params;
 use super::targets;
 use crate::model::link::StoredLink;
+use crate::model::targets::negative_target;
 use crate::model::{
-    AnyMatrix, ClassWeight, Error, Matrix, Missing, Real, Saved, check_weights, ensure,
+    AnyMatrix, ClassWeight, Error, Matrix, Missing, Real, Saved, check_length, check_weights,
+    ensure,
 };
 use step::Sample;
 use train::{Trained, Training};
@@ -182,7 +184,7 @@ impl<const IS_CLASSIFIER: bool> Params<SgdOptions<IS_CLASSIFIER>> {
 
     fn for_one_epoch(&self) -> Result<Self, Error> {
         let plan = &self.own.0;
-        ensure(plan.validation_fraction.is_none(), "early_stopping", "on", "off for partial_fit")?;
+        ensure(!plan.early_stopping, "early_stopping", "on", "off for partial_fit")?;
         let expected = "given weights for partial_fit, since a batch's classes are not the whole's";
         ensure(plan.class_weight != ClassWeight::Balanced, "class_weight", "balanced", expected)?;
         Ok(self.clone().epochs(1))
@@ -236,13 +238,13 @@ impl Params<SgdOptions<true>> {
     /// # Errors
     /// If a parameter or an argument is refused, there is one class only, the fit diverges, or
     /// the monitor stops it.
-    pub fn fit<'a, F: Real>(
+    pub fn fit<'a, 'y, F: Real>(
         &self,
         x: impl Into<Matrix<'a, F>>,
-        y: &[u32],
+        y: impl Into<ArrayView1<'y, u32>>,
         sample_weight: Option<&[f64]>,
     ) -> Result<SgdClassifier, Error> {
-        let x = x.into();
+        let (x, y) = (x.into(), &y.into().to_vec());
         self.check(x, sample_weight)?;
         let classes = targets::count_classes(y, x.rows())?;
         targets::check_two_classes(y, sample_weight)?;
@@ -254,17 +256,17 @@ impl Params<SgdOptions<true>> {
     ///
     /// # Errors
     /// As `fit`, or if `earlier` has other features or classes.
-    pub fn partial_fit<'a, F: Real>(
+    pub fn partial_fit<'a, 'y, F: Real>(
         &self,
         earlier: Option<&SgdClassifier>,
         x: impl Into<Matrix<'a, F>>,
-        y: &[u32],
+        y: impl Into<ArrayView1<'y, u32>>,
         classes: usize,
         sample_weight: Option<&[f64]>,
     ) -> Result<SgdClassifier, Error> {
-        let x = x.into();
+        let (x, y) = (x.into(), &y.into().to_vec());
         self.check(x, sample_weight)?;
-        targets::check_length(y.len(), x.rows())?;
+        check_length("y", y.len(), x.rows())?;
         ensure(classes > 1, "classes", classes, "at least two classes")?;
         self.for_one_epoch()?.classify(earlier, x, y, classes, sample_weight)
     }
@@ -279,7 +281,7 @@ impl Params<SgdOptions<true>> {
     ) -> Result<SgdClassifier, Error> {
         let (loss, is_binary) = (self.own.0.loss.batch(), classes == 2);
         let weighted = self.own.0.class_weight.apply(y, classes, sample_weight)?;
-        let negative = targets::negative_target(loss.info());
+        let negative = negative_target(loss.info());
         let takes_both = loss.check_targets(&[negative, 1.0]).is_ok();
         ensure(
             takes_both,

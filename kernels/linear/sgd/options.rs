@@ -53,11 +53,12 @@ pub(super) struct Plan {
     pub(super) learning_rate: LearningRate,
     pub(super) eta0: f64,
     pub(super) shuffle: bool,
-    pub(super) seed: u64,
+    pub(super) random_state: u64,
     pub(super) average_from: Option<u64>,
     pub(super) intercept_decay: f64,
     pub(super) may_stop: bool,
-    pub(super) validation_fraction: Option<f64>,
+    pub(super) early_stopping: bool,
+    pub(super) validation_fraction: f64,
     pub(super) n_iter_no_change: usize,
     pub(super) class_weight: ClassWeight,
 }
@@ -84,8 +85,8 @@ impl Plan {
         if let Penalty::ElasticNet(ratio) = self.penalty {
             check_l1_ratio(ratio)?;
         }
-        if let Some(share) = self.validation_fraction {
-            check_proper_share("validation_fraction", share)?;
+        if self.early_stopping {
+            check_proper_share("validation_fraction", self.validation_fraction)?;
         }
         if let LearningRate::InverseScaling(power) = self.learning_rate {
             ensure(power.is_finite(), "power_t", power, "a finite number")?;
@@ -133,11 +134,12 @@ impl<const IS_CLASSIFIER: bool> Sgd<IS_CLASSIFIER> {
             learning_rate,
             eta0: 0.01,
             shuffle: true,
-            seed: 0,
+            random_state: 0,
             average_from: None,
             intercept_decay: 1.0,
             may_stop: true,
-            validation_fraction: None,
+            early_stopping: false,
+            validation_fraction: 0.1,
             n_iter_no_change: 5,
             class_weight: ClassWeight::Uniform,
         };
@@ -199,7 +201,7 @@ impl<const IS_CLASSIFIER: bool> Params<SgdOptions<IS_CLASSIFIER>> {
 
     /// The seed of the shuffles and of the rows held out.
     pub fn random_state(mut self, seed: u64) -> Self {
-        self.own.0.seed = seed;
+        self.own.0.random_state = seed;
         self
     }
 
@@ -222,9 +224,15 @@ impl<const IS_CLASSIFIER: bool> Params<SgdOptions<IS_CLASSIFIER>> {
         self.max_iter(count)
     }
 
-    /// Holds out this share of the rows, and applies `tol` to their accuracy or R².
-    pub fn early_stopping(mut self, validation_fraction: f64) -> Self {
-        self.own.0.validation_fraction = Some(validation_fraction);
+    /// Whether to hold out some rows, and apply `tol` to their accuracy or R².
+    pub fn early_stopping(mut self, stops: bool) -> Self {
+        self.own.0.early_stopping = stops;
+        self
+    }
+
+    /// The share of the rows that early stopping holds out; 0.1 by default.
+    pub fn validation_fraction(mut self, share: f64) -> Self {
+        self.own.0.validation_fraction = share;
         self
     }
 

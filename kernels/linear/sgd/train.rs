@@ -12,6 +12,7 @@ use crate::linear::Convergence;
 use crate::linear::design::{Design, Lines};
 use crate::linear::params::Shared;
 use crate::model::link::StoredLink;
+use crate::model::targets::held_out_count;
 use crate::model::{Error, Rng, ensure};
 
 /// What the outputs of one fit share.
@@ -55,10 +56,11 @@ impl Training<'_> {
     ) -> Result<Trained, Error> {
         let (plan, shared) = (self.plan, self.shared);
         let mut rng = Rng::seed_from_u64(
-            plan.seed ^ self.steps.rotate_left(32) ^ (output as u64).rotate_left(48),
+            plan.random_state ^ self.steps.rotate_left(32) ^ (output as u64).rotate_left(48),
         );
         let held_out = plan
-            .validation_fraction
+            .early_stopping
+            .then_some(plan.validation_fraction)
             .map(|share| self.hold_out(&mut samples, share, &mut rng))
             .transpose()?;
         let total_weight: f64 = samples.iter().map(|sample| sample.weight).sum();
@@ -157,8 +159,7 @@ impl Training<'_> {
             samples.drain(..).partition(|sample| self.is_classifier && sample.y > 0.0);
         let mut held_out = Vec::new();
         for side in [inside, outside] {
-            let held =
-                ((share * side.len() as f64).ceil() as usize).min(side.len().saturating_sub(1));
+            let held = held_out_count(side.len(), share);
             held_out.extend_from_slice(&side[..held]);
             samples.extend_from_slice(&side[held..]);
         }

@@ -4,8 +4,8 @@ use ndarray::{ArrayView1, ArrayView2};
 use punchcut::prelude::*;
 use punchcut::python::{Array, SharedLoss};
 use punchcut_kernels::linear::{
-    Alphas, DescentOptions, ElasticNet, Glm, GlmOptions, LearningRate, Params, Penalty, Sgd,
-    SgdLoss, SgdOptions, Solver,
+    Alphas, DescentOptions, ElasticNet, Glm, GlmOptions, LearningRate, Params, Penalty, Selection,
+    Sgd, SgdLoss, SgdOptions, Solver,
 };
 use punchcut_kernels::loss::AnyLoss;
 use punchcut_kernels::model::ClassWeight;
@@ -114,7 +114,7 @@ impl<'py> Options<'py> {
             .learning_rate(rate)
             .eta0(self.number("eta0")?)
             .shuffle(self.flag("shuffle")?)
-            .random_state(self.count("seed")? as u64)
+            .random_state(self.count("random_state")? as u64)
             .intercept_decay(self.number("intercept_decay")?)
             .n_iter_no_change(self.count("n_iter_no_change")?);
         params = match self.get("tol", "a number or None")? {
@@ -122,7 +122,9 @@ impl<'py> Options<'py> {
             None => params.epochs(self.count("max_iter")?),
         };
         if self.flag("early_stopping")? {
-            params = params.early_stopping(self.number("validation_fraction")?);
+            params = params
+                .early_stopping(true)
+                .validation_fraction(self.number("validation_fraction")?);
         }
         let first = self
             .flag("average")
@@ -162,7 +164,9 @@ impl<'py> Options<'py> {
             params = params.precompute(true);
         }
         if self.choice("selection", &["cyclic", "random"])? == 1 {
-            params = params.random_selection(self.count("seed")? as u64);
+            params = params
+                .selection(Selection::Random)
+                .random_state(self.count("random_state")? as u64);
         }
         Ok(params)
     }

@@ -95,7 +95,8 @@ fn describe_agglomerative(
     threshold: Option<f64>,
 ) -> PyResult<(usize, AnyVec, AnyVec, AnyVec, usize)> {
     let model: &AgglomerativeClustering = model.get()?;
-    let count = threshold.map_or(n_clusters.unwrap_or(0), |threshold| model.count_at(threshold));
+    let count =
+        threshold.map_or(n_clusters.unwrap_or(0), |threshold| model.n_clusters_at(threshold));
     Ok((
         count,
         integers(model.labels(count).map_err(raise)?),

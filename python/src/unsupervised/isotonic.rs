@@ -1,5 +1,6 @@
 //! Isotonic regression.
 
+use ndarray::{Array1, Ix1};
 use punchcut::prelude::*;
 use punchcut::python::Array;
 use punchcut::sets::Floats;
@@ -20,7 +21,7 @@ mod stamped {
         params: IsotonicRegressionParams,
         y: &[F],
         weights: Option<&[f64]>,
-    ) -> Result<Vec<F>, Error> {
+    ) -> Result<Array1<F>, Error> {
         params.fit_sequence(y, weights)
     }
 
@@ -29,7 +30,7 @@ mod stamped {
         model: &IsotonicRegression,
         x: &[F],
         out_of_bounds: OutOfBounds,
-    ) -> Result<Vec<F>, Error> {
+    ) -> Result<Array1<F>, Error> {
         model.predict(x, out_of_bounds)
     }
 }
@@ -50,7 +51,7 @@ fn fit_isotonic_sequence(
     sample_weight: Option<&Object<'_>>,
     limits: Limits,
     control: Control<'_>,
-) -> PyResult<AnyVec> {
+) -> PyResult<AnyArray<Ix1>> {
     let (y, weights) = (Array::new("y", y)?.contiguous()?, weights(sample_weight)?);
     let (y, weights) = (y.get()?, slice(weights.as_ref())?);
     control.run(|| stamped::sequence(params(limits), y, weights))
@@ -82,7 +83,7 @@ fn predict_isotonic(
     x: &Object<'_>,
     out_of_bounds: &str,
     control: Control<'_>,
-) -> PyResult<AnyVec> {
+) -> PyResult<AnyArray<Ix1>> {
     let out_of_bounds = choose(
         "out_of_bounds",
         out_of_bounds,

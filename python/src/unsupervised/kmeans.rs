@@ -1,10 +1,13 @@
 //! k-means, flat and bisecting.
 
-use ndarray::{ArrayView2, Ix2};
+use ndarray::{Array1, ArrayView2, Ix2};
 use punchcut::prelude::*;
 use punchcut::python::Array;
 use punchcut_kernels::Error;
-use punchcut_kernels::cluster::{BisectingKMeans, BisectingStrategy, Init, KMeans, KMeansParams};
+use punchcut_kernels::cluster::{
+    BisectingKMeans, BisectingKMeansParams, BisectingStrategy, Init, KMeans, KMeansParams,
+};
+use punchcut_kernels::model::Monitor;
 use pyo3::prelude::*;
 
 use super::{Object, size, slice, weights};
@@ -24,23 +27,19 @@ impl<'a> Centers<'a> {
     }
 }
 
-#[fused(M in AnyMatrix, dispatch)]
-fn fit(
-    params: KMeansParams,
-    strategy: Option<BisectingStrategy>,
-    x: M,
-    weights: Option<&[f64]>,
-) -> Result<Model, Error> {
-    Ok(match strategy {
-        None => params.fit(x, weights)?.into(),
-        Some(strategy) => {
-            BisectingKMeans::params(params).strategy(strategy).fit(x, weights)?.into()
-        }
-    })
+#[derive(Fused)]
+enum Params {
+    Flat(KMeansParams),
+    Tree(BisectingKMeansParams),
+}
+
+#[fused(P in Params, M in AnyMatrix, dispatch)]
+fn fit(params: P, monitor: Monitor, x: M, weights: Option<&[f64]>) -> Result<Model, Error> {
+    params.monitor(monitor).fit(x, weights).map(Model::from)
 }
 
 #[fused(C in Centers, M in AnyMatrix, dispatch)]
-fn predict(model: C, x: M) -> Result<Vec<u32>, Error> {
+fn predict(model: C, x: M) -> Result<Array1<u32>, Error> {
     model.predict(x)
 }
 
@@ -62,13 +61,26 @@ struct Options<'py> {
     n_init: Option<usize>,
     max_iter: usize,
     tol: f64,
-    seed: u64,
+    random_state: u64,
     /// Only bisecting k-means has one.
     bisecting_strategy: Option<String>,
 }
 
 impl Options<'_> {
-    fn params(&self) -> PyResult<KMeansParams> {
+    fn params(&self) -> PyResult<Params> {
+        let Some(name) = &self.bisecting_strategy else {
+            return self.shared(KMeans::params(self.n_clusters)).map(Params::Flat);
+        };
+        let strategies = [
+            ("biggest_inertia", BisectingStrategy::BiggestInertia),
+            ("largest_cluster", BisectingStrategy::LargestCluster),
+        ];
+        let strategy = choose("bisecting_strategy", name, &strategies)?;
+        let params = self.shared(BisectingKMeans::params(self.n_clusters))?;
+        Ok(Params::Tree(params.bisecting_strategy(strategy)))
+    }
+
+    fn shared<S>(&self, params: KMeansParams<S>) -> PyResult<KMeansParams<S>> {
         let init = match self.init.extract::<String>() {
             Ok(name) => choose(
                 "init",
@@ -82,11 +94,8 @@ impl Options<'_> {
                     .to_owned(),
             ),
         };
-        let params = KMeans::params(self.n_clusters)
-            .init(init)
-            .max_iter(self.max_iter)
-            .tol(self.tol)
-            .seed(self.seed);
+        let params =
+            params.init(init).max_iter(self.max_iter).tol(self.tol).random_state(self.random_state);
         Ok(self.n_init.into_iter().fold(params, KMeansParams::n_init))
     }
 }
@@ -98,19 +107,12 @@ fn fit_kmeans(
     options: Options<'_>,
     control: Control<'_>,
 ) -> PyResult<Model> {
-    let strategies = [
-        ("biggest_inertia", BisectingStrategy::BiggestInertia),
-        ("largest_cluster", BisectingStrategy::LargestCluster),
-    ];
-    let strategy = options.bisecting_strategy.as_deref();
-    let strategy =
-        strategy.map(|name| choose("bisecting_strategy", name, &strategies)).transpose()?;
     let (x, weights, params) = (x.matrix()?, weights(sample_weight)?, options.params()?);
     let (weights, (rows, pair)) = (slice(weights.as_ref())?, size(x)?);
     let steps = options.max_iter as f64 * options.n_init.unwrap_or(10) as f64;
     // The screen measures eight pairs at once or more.
     let operations = steps * rows * pair * (1.0 + options.n_clusters as f64 / 8.0);
-    control.fit_bounded(operations, |monitor| fit(params.monitor(monitor), strategy, x, weights))
+    control.fit_bounded(operations, |monitor| fit(params, monitor, x, weights))
 }
 
 /// As scikit-learn's integers.
@@ -122,7 +124,7 @@ fn signed(labels: Vec<u32>) -> AnyVec {
 #[pyfunction]
 fn describe_kmeans(model: &Model) -> PyResult<(AnyArray<Ix2>, AnyVec, f64, usize)> {
     let (centers, labels, inertia, n_iter) = match Centers::of(model)? {
-        Centers::Flat(of) => (of.centers().to_owned(), of.labels(), of.inertia(), of.n_iter()),
+        Centers::Flat(of) => (of.centers(), of.labels(), of.inertia(), of.n_iter()),
         Centers::Tree(of) => (of.centers(), of.labels(), of.inertia(), 0),
     };
     Ok((centers.into(), signed(labels.to_vec()), inertia, n_iter))
@@ -131,7 +133,7 @@ fn describe_kmeans(model: &Model) -> PyResult<(AnyArray<Ix2>, AnyVec, f64, usize
 #[pyfunction]
 fn predict_kmeans(model: &Model, x: Samples<'_>, control: Control<'_>) -> PyResult<AnyVec> {
     let (model, x) = (Centers::of(model)?, x.matrix()?);
-    control.run(|| predict(model, x)).map(signed)
+    Ok(signed(control.run(|| predict(model, x))?.into_raw_vec_and_offset().0))
 }
 
 #[pyfunction]
