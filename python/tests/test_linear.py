@@ -9,9 +9,10 @@ from scipy import sparse
 from sklearn import datasets, linear_model
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
-from sklearn.utils.estimator_checks import check_estimator
 
 import punchcut
+
+from checks import failed_checks, stored_copies
 
 SGD = ["SGDClassifier", "SGDRegressor", "Perceptron"]
 GLMS = ["LogisticRegression", "PoissonRegressor", "GammaRegressor", "TweedieRegressor"]
@@ -43,19 +44,12 @@ def assert_same(ours, theirs, atol):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", NAMES)
 def test_scikit_learns_checks_pass(name):
-    checks = (f"check_sample_weight_equivalence_on_{of}_data" for of in ("dense", "sparse"))
-    expected = dict.fromkeys(checks, "a step of weight 2 is not two steps") if name in SGD else {}
-
-    def failures(**params):
-        estimator = getattr(punchcut, name)(**params)
-        results = check_estimator(estimator, expected_failed_checks=expected, on_fail=None)
-        return {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
-
-    failed = failures()
+    kind, unlike_repeats = getattr(punchcut, name), name in SGD and "a step of weight 2 is not two"
+    failed = failed_checks(kind(), unlike_repeats)
     if name == "SGDRegressor":
         # Three checks fit to features near 100, where the default steps blow up.
         assert ["diverged" in str(error) for error in failed.values()] == [True] * 3
-        failed = failed.keys() & failures(eta0=1e-5)
+        failed = failed.keys() & failed_checks(kind(eta0=1e-5), unlike_repeats)
     assert not failed
 
 
@@ -224,8 +218,8 @@ def test_models_save_and_say_when_they_fall_short(name, tmp_path):
     model = getattr(punchcut, name)(max_iter=1, tol=1e-12)
     with pytest.warns(ConvergenceWarning, match="raise `max_iter`"):
         model.set_params(**{"alpha": 0.01} if hasattr(model, "alpha") else {}).fit(X, y)
-    model.save(tmp_path / "model")
-    assert_array_equal(type(model).load(tmp_path / "model").predict(X), model.predict(X))
+    for copy in stored_copies(model, tmp_path):
+        assert_array_equal(copy.predict(X), model.predict(X))
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import datasets, ensemble, tree
 from sklearn.model_selection import train_test_split
-from sklearn.utils.estimator_checks import check_estimator
 
 import punchcut
+
+from checks import assert_passes_checks, stored_copies
 
 
 def data(rows=600, missing=False):
@@ -41,12 +42,8 @@ ESTIMATORS = [
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda of: type(of).__name__)
 def test_scikit_learns_checks_pass(estimator):
-    expected = {}
-    if getattr(estimator, "bootstrap", False):
-        checks = (f"check_sample_weight_equivalence_on_{of}_data" for of in ("dense", "sparse"))
-        expected = dict.fromkeys(checks, "a bootstrap draws rows, not weight")
-    results = check_estimator(estimator, expected_failed_checks=expected, on_fail=None)
-    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+    is_drawn = getattr(estimator, "bootstrap", False)
+    assert_passes_checks(estimator, is_drawn and "a bootstrap draws rows, not weight")
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda of: type(of).__name__)
@@ -61,8 +58,7 @@ def test_defaults_are_scikit_learns(estimator):
 def test_saving_and_pickling_keep_predictions(estimator, tmp_path):
     X, y, _ = data(missing=True)
     model = type(estimator)(**estimator.get_params()).fit(X, np.minimum(y, 2).astype(int))
-    model.save(tmp_path / "model")
-    for copy in (type(model).load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+    for copy in stored_copies(model, tmp_path):
         assert_array_equal(copy.predict(X), model.predict(X))
 
 

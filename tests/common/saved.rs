@@ -9,13 +9,15 @@ pub(crate) fn stored<M: Saved>(name: &str, fresh: &M) -> M {
     if std::env::var_os("PUNCHCUT_STORE").is_some() && !path.exists() {
         fresh.save(&path).unwrap();
     }
-    M::load(&path).unwrap()
+    let model = M::load(&path).unwrap();
+    assert!(model.to_bytes() == std::fs::read(&path).unwrap(), "{name} is saved otherwise now");
+    model
 }
 
 /// Changes each byte in turn. The checksum refuses that; with it mended, `exercise` must not panic
 /// on a model that loads.
 pub(crate) fn damage<M: Saved, T>(model: &M, exercise: impl Fn(&M) -> T) {
-    let bytes = model.to_bytes();
+    let (bytes, mut loaded) = (model.to_bytes(), 0);
     for (at, change) in
         (16..bytes.len()).flat_map(|at| [1, 2, 0x40, 0xff].map(|change| (at, change)))
     {
@@ -24,6 +26,7 @@ pub(crate) fn damage<M: Saved, T>(model: &M, exercise: impl Fn(&M) -> T) {
         assert!(M::from_bytes(&damaged).is_err());
         let checksum = crc32fast::hash(&damaged[16..]);
         damaged[12..16].copy_from_slice(&checksum.to_le_bytes());
-        let _ = M::from_bytes(&damaged).map(|model| exercise(&model));
+        loaded += usize::from(M::from_bytes(&damaged).map(|model| exercise(&model)).is_ok());
     }
+    assert!(loaded > 0, "no damaged model was exercised");
 }

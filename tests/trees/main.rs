@@ -2,6 +2,8 @@
 
 mod boosting;
 mod brute_force;
+#[path = "../common/saved.rs"]
+mod common;
 mod data;
 mod forest;
 mod histogram;
