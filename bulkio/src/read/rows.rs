@@ -27,17 +27,12 @@ impl Tree {
     /// # Errors
     /// As [`Tree::arrays`], or if a field has no branch of its type and dimensions.
     pub fn recarray<R: Record>(&self, selection: impl Into<Selection>) -> Result<Vec<R>> {
-        let selection = selection.into().swap_bytes(true);
-        let mut picks = Picks::new(self, &selection)?;
-        let entries = selection.range(picks.entries(self));
-        picks.require(entries.end)?;
+        let (picks, entries) = pick_rows(self, selection.into())?;
         let parts: Vec<Part> = picks.columns.iter().flat_map(parts).collect();
         let fields =
             R::fields().into_iter().map(|field| Ok((find(&parts, &field)?.clone(), field.offset)));
-        let plan = fields
-            .collect::<Result<_>>()
-            .and_then(|fields| Plan::new(fields, entries))
-            .map_err(|error| error.within(&self.place))?;
+        let fields = fields.collect::<Result<_>>().map_err(|error| error.within(&self.place))?;
+        let plan = Plan::new(fields, entries)?;
 
         let (len, mut rows) = (plan.len(), Vec::<R>::new());
         rows.try_reserve_exact(len).map_err(|_| values::too_large::<R>(len))?;
@@ -56,10 +51,7 @@ impl Tree {
     /// # Errors
     /// As [`Tree::arrays`], or if any selected branch cannot be read or varies in length.
     pub fn any_recarray(&self, selection: impl Into<Selection>) -> Result<Array<'static>> {
-        let selection = selection.into().swap_bytes(true);
-        let mut picks = Picks::new(self, &selection)?;
-        let entries = selection.range(picks.entries(self));
-        picks.require(entries.end)?;
+        let (picks, entries) = pick_rows(self, selection.into())?;
         if let Some((_, reason)) = picks.skipped.first() {
             return Err(reason.clone());
         }
@@ -103,6 +95,15 @@ impl Tree {
             offsets: Cow::default(),
         })
     }
+}
+
+/// The selected branches that have all the selected entries, in native byte order, and those entries.
+fn pick_rows(tree: &Tree, selection: Selection) -> Result<(Picks, Range<u64>)> {
+    let selection = selection.swap_bytes(true);
+    let mut picks = Picks::new(tree, &selection)?;
+    let entries = selection.range(picks.entries(tree));
+    picks.require(entries.end)?;
+    Ok((picks, entries))
 }
 
 fn parts(picked: &Picked) -> impl Iterator<Item = Part> {
