@@ -82,7 +82,7 @@ fn expansion(stamped: &Stamped, is_full: bool) -> syn::Result<Vec<Item>> {
     let (args, item) = (stamped.args.clone(), stamped.item.clone());
     let code = match stamped.kind {
         Kind::Fused => return stamped.copies.clone(),
-        Kind::Vectorize => formula::vectorize(args, item),
+        Kind::Vectorize => formula::vectorize(args, item, ""),
         Kind::Loss => {
             // A formula with a mistake has no derivatives, and its expansion says why.
             let formulas = formula::explain_loss(item.clone());

@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod callback;
 mod case;
 #[cfg(feature = "formulas")]
 pub mod formula;

@@ -11,6 +11,14 @@ pub(crate) fn stream(trees: &[TokenTree]) -> TokenStream {
     trees.iter().cloned().collect()
 }
 
+/// How many tokens `stream` has, at any depth.
+#[cfg(feature = "formulas")]
+pub(crate) fn count(stream: TokenStream) -> usize {
+    let size =
+        |token| if let TokenTree::Group(group) = token { 1 + count(group.stream()) } else { 1 };
+    stream.into_iter().map(size).sum()
+}
+
 pub(crate) fn is_word(token: Option<&TokenTree>, word: &str) -> bool {
     matches!(token, Some(TokenTree::Ident(ident)) if ident == word)
 }

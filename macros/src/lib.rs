@@ -50,7 +50,7 @@ pub fn stamp(input: TokenStream) -> TokenStream {
 #[cfg(feature = "formulas")]
 #[proc_macro_attribute]
 pub fn vectorize(args: TokenStream, item: TokenStream) -> TokenStream {
-    punchcut_codegen::formula::vectorize(args.into(), item.into()).into()
+    punchcut_codegen::formula::vectorize(args.into(), item.into(), &place()).into()
 }
 
 /// Makes a loss, with its gradient and hessian, from a scalar formula.
@@ -58,4 +58,18 @@ pub fn vectorize(args: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn loss(args: TokenStream, item: TokenStream) -> TokenStream {
     punchcut_codegen::formula::loss(args.into(), item.into()).into()
+}
+
+/// Compiles a function for each instruction set, with its `lanes` loops in SIMD.
+#[cfg(feature = "formulas")]
+#[proc_macro_attribute]
+pub fn kernel(args: TokenStream, item: TokenStream) -> TokenStream {
+    punchcut_codegen::formula::kernel(args.into(), item.into()).into()
+}
+
+#[cfg(feature = "formulas")]
+#[doc(hidden)]
+#[proc_macro]
+pub fn resume_formula(input: TokenStream) -> TokenStream {
+    punchcut_codegen::formula::resume(input.into()).into()
 }

@@ -23,7 +23,8 @@
 //! | stamp an item for each type | [`types!`], [`fused`], [`stamp!`], [`Fused`](derive@Fused) |
 //! | choose a copy at run time | `dispatch`, [`AnySlice`], [`DType`] |
 //! | generate code from a table | `punchcut-build` and [`include_template!`] |
-//! | get SIMD and derivatives from a formula | [`vectorize`], [`loss`](macro@loss), [`simd`] |
+//! | get SIMD and derivatives from a formula | [`vectorize`](macro@vectorize), [`loss`](macro@loss), [`simd`] |
+//! | get SIMD from a plain loop | [`kernel`](macro@kernel), [`lanes`] |
 //! | run a loop on all cores | [`prange`](fn@prange), [`threads`] |
 //! | drop a bounds check | [`Unchecked`] |
 
@@ -34,6 +35,8 @@ mod dtype;
 mod error;
 #[cfg(feature = "formulas")]
 mod formula;
+#[cfg(feature = "formulas")]
+mod kernel;
 #[cfg(feature = "formulas")]
 pub mod loss;
 #[cfg(feature = "parallel")]
@@ -47,6 +50,8 @@ pub mod simd;
 #[cfg(feature = "parallel")]
 pub mod threads;
 mod unchecked;
+#[cfg(feature = "formulas")]
+mod vectorize;
 
 #[cfg(feature = "ndarray")]
 pub use dtype::{AnyArray, AnyView, AnyViewMut};
@@ -54,20 +59,24 @@ pub use dtype::{AnyScalar, AnySlice, AnySliceMut, AnyVec, DType, Element, Fused,
 pub use error::Error;
 #[cfg(feature = "formulas")]
 pub use formula::{AsInput, AsOutput, Input, Output, Shape, StableMath, sigmoid, softplus};
+#[cfg(feature = "formulas")]
+pub use kernel::lanes;
 #[cfg(feature = "ndarray")]
 pub use ndarray;
 #[cfg(feature = "parallel")]
 pub use prange::prange;
 pub use punchcut_macros::{Fused, Record, fused, stamp, types};
 #[cfg(feature = "formulas")]
-pub use punchcut_macros::{loss, vectorize};
+pub use punchcut_macros::{kernel, loss, vectorize};
 pub use record::{Field, Record};
 pub use unchecked::Unchecked;
+#[cfg(feature = "formulas")]
+pub use vectorize::{AsOperand, AsTarget, InPlace, InPlaceOf, Operand, Target};
 
 /// The names that most kernels need.
 pub mod prelude {
     #[cfg(feature = "formulas")]
-    pub use crate::loss::{Batch, Loss, LossExt, ScalarLoss};
+    pub use crate::loss::{Batch, Loss, LossExt, NamedLoss, ScalarLoss};
     #[cfg(feature = "parallel")]
     pub use crate::prange::{Schedule, prange};
     #[cfg(feature = "python")]
@@ -75,10 +84,13 @@ pub mod prelude {
     #[cfg(feature = "ndarray")]
     pub use crate::{AnyArray, AnyView, AnyViewMut};
     pub use crate::{AnyScalar, AnySlice, AnySliceMut, AnyVec, DType, Fused, fused, stamp, types};
-    #[cfg(feature = "formulas")]
-    pub use punchcut_macros::{loss, vectorize};
     #[cfg(feature = "parallel")]
     pub use rayon::slice::{ParallelSlice as _, ParallelSliceMut as _};
+    #[cfg(feature = "formulas")]
+    pub use {
+        crate::{InPlace, InPlaceOf, lanes},
+        punchcut_macros::{kernel, loss, vectorize},
+    };
 }
 
 /// Includes what `punchcut-build` rendered from `templates/NAME.rs.tera`.
@@ -97,6 +109,13 @@ macro_rules! include_template {
     };
 }
 
+/// Stands in for the macro that a formula has beside its function, and gives the error it is sent.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __not_a_formula {
+    ($callback:tt $known:tt { $($error:tt)* } $($rest:tt)*) => { $($error)* };
+}
+
 /// What generated code names. Not part of the API.
 #[doc(hidden)]
 pub mod __private {
@@ -107,9 +126,14 @@ pub mod __private {
     pub use std::vec::Vec;
     #[cfg(feature = "formulas")]
     pub use {
-        crate::formula::{Formula, Vectorized, map_slices},
+        crate::__not_a_formula as not_a_formula,
+        crate::__switch as switch,
+        crate::formula::{Formula, mend},
+        crate::kernel::*,
         crate::loss::generated::*,
-        crate::loss::{Block, Constant, Info, Labels, Link, Loss, ScalarLoss},
-        crate::simd::{ExpParts, Float, Lanes},
+        crate::loss::{Block, Constant, Info, Labels, Link, Loss, NamedLoss, Row, ScalarLoss},
+        crate::simd::{ExpParts, Float, Isa, Lanes, OnLanes, Simd, dispatch},
+        crate::vectorize::{Vectorized, input, map_block, output},
+        punchcut_macros::resume_formula,
     };
 }

@@ -1,6 +1,6 @@
 //! Splits a formula on the conditions that are the same for every sample.
 
-use super::graph::{Graph, Id, Op};
+use super::graph::{Graph, Id, Kind, ONCE, Op};
 
 /// Each case has its own loops, for each dtype and instruction set.
 pub(super) const MAX_CASES: usize = 16;
@@ -21,7 +21,8 @@ impl Cases {
         // Later nodes enclose earlier ones, so the outermost condition goes first.
         let varying = graph.needed(&roots).into_iter().rev().filter(|&id| graph[id].varies);
         let mut operands = varying.flat_map(|id| graph[id].operands.clone());
-        let Some(condition) = operands.find(|&id| !graph[id].varies && graph.is_condition(id))
+        let is_open = |id: Id| graph[id].region == ONCE && !matches!(graph[id].op, Op::Truth(_));
+        let Some(condition) = operands.find(|&id| graph[id].kind == Kind::Bool && is_open(id))
         else {
             return Some(Self::Leaf(roots));
         };
@@ -31,11 +32,7 @@ impl Cases {
         }
         let mut branch = |truth| {
             let decided = graph.rewrite(&roots, |graph, id, operands| {
-                if id == condition {
-                    graph.node(Op::Truth(truth), &[])
-                } else {
-                    graph.node(graph[id].op, operands)
-                }
+                if id == condition { graph.truth(truth) } else { graph.with_operands(id, operands) }
             });
             Self::split(graph, decided, leaves).map(Box::new)
         };

@@ -10,7 +10,8 @@ use crate::options::{Errors, Runtime, each_option};
 
 #[derive(Default)]
 pub(super) struct Options {
-    pub(super) link: Option<Ident>,
+    /// One for each raw prediction, or none.
+    pub(super) links: Vec<Ident>,
     pub(super) labels: Option<Ident>,
     /// A variant of the runtime's `Constant`, with its argument.
     pub(super) constant: Option<TokenStream>,
@@ -32,9 +33,7 @@ impl Options {
         }
         let key: Ident = input.parse()?;
         match key.to_string().as_str() {
-            "link" => {
-                self.link = Some(one_of(&key, &["Identity", "Log", "Logit", "HalfLogit"], input)?)
-            }
+            "link" => self.links = links(&key, input)?,
             "labels" => self.labels = Some(one_of(&key, &["Real", "Signs"], input)?),
             "constant" => {
                 let kind = one_of(&key, &["Mean", "Median", "Quantile"], input)?;
@@ -59,12 +58,26 @@ impl Options {
     }
 }
 
+/// `= Log`, or `= (Identity, Log)`.
+fn links(key: &Ident, input: ParseStream<'_>) -> Result<Vec<Ident>> {
+    const LINKS: [&str; 4] = ["Identity", "Log", "Logit", "HalfLogit"];
+    if !input.peek2(token::Paren) {
+        return Ok(vec![one_of(key, &LINKS, input)?]);
+    }
+    input.parse::<Token![=]>()?;
+    let list;
+    parenthesized!(list in input);
+    let links = Punctuated::<Ident, Token![,]>::parse_terminated(&list)?;
+    links.into_iter().map(|link| among(key, &LINKS, Ok(link))).collect()
+}
+
 fn one_of(key: &Ident, choices: &[&str], input: ParseStream<'_>) -> Result<Ident> {
+    among(key, choices, input.parse::<Token![=]>().and_then(|_| input.parse()))
+}
+
+fn among(key: &Ident, choices: &[&str], choice: Result<Ident>) -> Result<Ident> {
     let message = format!("expected `{key} =` and one of `{}`", choices.join("`, `"));
-    let choice = input
-        .parse::<Token![=]>()
-        .and_then(|_| input.parse::<Ident>())
-        .map_err(|_| Error::new(key.span(), &message))?;
+    let choice = choice.map_err(|_| Error::new(key.span(), &message))?;
     if choices.iter().any(|known| choice == known) {
         Ok(choice)
     } else {

@@ -2,145 +2,134 @@
 
 use std::collections::HashMap;
 
+use super::functions::Function;
 use super::graph::{Graph, Id, Op};
-use super::methods::{self, ARITHMETIC};
+use super::term::{Algebra, Zeros};
 
-/// `roots` in primitives, each made NaN wherever one of `inputs` is.
-pub(super) fn lower(graph: &mut Graph, roots: &[Id], inputs: &[Id]) -> Vec<Id> {
-    let guarded: Vec<Id> = roots.iter().map(|&root| pass_nan(graph, root, inputs)).collect();
-    let expanded =
-        graph.rewrite(&guarded, |graph, id, operands| expand(graph, graph[id].op, operands));
-    split_exponentials(graph, &expanded)
+/// The inputs that `roots` do not test with `is_nan`. A loss is NaN wherever one of them is.
+pub(super) fn untested(graph: &Graph, roots: &[Id], inputs: &[Id]) -> Vec<Id> {
+    let tested = graph
+        .needed(roots)
+        .into_iter()
+        .filter_map(|id| graph.inside(Op::Function(Function::IsNan), id));
+    let tested = tested.fold(0, |all, term| all | nan_sources(graph, term));
+    inputs
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| tested >> index & 1 == 0)
+        .map(|(_, &input)| input)
+        .collect()
 }
 
-/// Roughly how many picoseconds an `f64` sample of `roots` takes.
-pub(super) fn cost(graph: &Graph, roots: &[Id]) -> u32 {
-    let costs =
-        graph.needed(roots).into_iter().filter(|&id| graph[id].varies).map(|id| {
-            match graph[id].op {
-                Op::Method(name) => methods::find(name).map_or(ARITHMETIC, |method| method.cost),
-                Op::Div | Op::Powi(..0) => 15 * ARITHMETIC,
-                _ => ARITHMETIC,
-            }
-        });
-    costs.sum()
-}
-
-/// A comparison swallows a NaN, so an output that might miss one gets a check of its own.
-fn pass_nan(graph: &mut Graph, root: Id, inputs: &[Id]) -> Id {
-    // Bit `i` is set where a NaN in input `i` surely makes the node NaN.
-    let mut passes: HashMap<Id, u64> = HashMap::new();
-    let mut handled = 0;
-    for id in graph.needed(&[root]) {
-        let operands: Vec<u64> = graph[id].operands.iter().map(|operand| passes[operand]).collect();
+/// Bit `i` is set if a NaN in input `i` surely makes `root` NaN.
+fn nan_sources(graph: &Graph, root: Id) -> u64 {
+    let mut sources: HashMap<Id, u64> = HashMap::new();
+    for id in graph.needed_until(&[root], |id| graph[id].op == Op::Final) {
+        let of = |operands: &[Id]| operands.iter().fold(0, |all, operand| all | sources[operand]);
+        let operands = &graph[id].operands;
         let passed = match graph[id].op {
             Op::Input(index) => 1 << index,
-            Op::Select => operands[1] & operands[2],
-            Op::Method("copysign") => operands[0],
-            Op::Method("powf" | "hypot") => 0,
-            Op::Method("is_nan") => {
-                handled |= operands[0];
-                0
-            }
-            _ => operands.iter().fold(0, |all, operand| all | operand),
+            Op::Select => of(&operands[1..2]) & of(&operands[2..]),
+            Op::Function(function) => of(&operands[..function.passes_nan_of()]),
+            Op::Neg | Op::Add | Op::Sub | Op::Mul | Op::Div | Op::Rem | Op::Powi(_) => of(operands),
+            _ => 0,
         };
-        passes.insert(id, passed);
+        sources.insert(id, passed);
     }
-    let missed =
-        inputs.iter().enumerate().filter(|(index, _)| (passes[&root] | handled) >> index & 1 == 0);
-    let checks: Vec<Id> = missed.map(|(_, &input)| graph.method("is_nan", input)).collect();
-    let Some(any_nan) = checks.into_iter().reduce(|a, b| graph.node(Op::Or, &[a, b])) else {
-        return root;
-    };
-    let nan = graph.number(f64::NAN);
-    graph.node(Op::Select, &[any_nan, nan, root])
+    sources[&root]
 }
 
-fn expand(graph: &mut Graph, op: Op, operands: &[Id]) -> Id {
-    let (zero, one) = (graph.number(0.0), graph.number(1.0));
+/// The rule of a loss: `roots`, with the first `count` made NaN wherever one of `untested` is.
+pub(super) fn pass_nan(
+    graph: &mut Graph,
+    roots: &[Id],
+    count: usize,
+    untested: &[Id],
+    inputs: &[Id],
+) -> Vec<Id> {
+    // Where only an input can be NaN, the `min` and `max` that pass it on save a check.
+    let roots = graph.rewrite(roots, |graph, id, operands| match (graph[id].op, operands) {
+        (Op::Function(function @ (Function::Min | Function::Max)), &[a, b])
+            if untested == inputs && graph[id].varies && !graph[id].is_wild =>
+        {
+            let bound =
+                if function == Function::Max { Function::AtLeast } else { Function::AtMost };
+            graph.call(bound, &if graph[a].varies { [a, b] } else { [b, a] })
+        }
+        _ => graph.with_operands(id, operands),
+    });
+    let guarded = roots[..count].iter().map(|&root| {
+        let passed = nan_sources(graph, root);
+        let missed = untested.iter().filter(|&&input| nan_sources(graph, input) & passed == 0);
+        let missed: Vec<Id> = missed.copied().collect();
+        let algebra = Algebra::new(graph, Zeros::Exact);
+        let is_nan = algebra
+            .terms(&missed)
+            .into_iter()
+            .map(|input| input.of(Function::IsNan))
+            .reduce(|a, b| a | b);
+        is_nan.map_or(root, |is_nan| is_nan.select(is_nan.number(f64::NAN), algebra.term(root)).id)
+    });
+    guarded.chain(roots[count..].iter().copied()).collect()
+}
+
+/// `roots` in primitives.
+pub(super) fn lower(graph: &mut Graph, roots: &[Id], is_loss: bool) -> Vec<Id> {
+    let expanded = graph.rewrite(roots, expand);
+    split_exponentials(graph, &expanded, is_loss)
+}
+
+fn expand(graph: &mut Graph, id: Id, operands: &[Id]) -> Id {
+    let (Op::Function(function @ (Function::Softplus | Function::Sigmoid)), true) =
+        (graph[id].op, graph[id].varies)
+    else {
+        return graph.with_operands(id, operands);
+    };
+    let (lanes, positive) = (graph.truth(true), graph.inside(Op::Neg, operands[0]));
+    let algebra = Algebra::new(graph, Zeros::Plain(lanes));
+    let x = algebra.term(operands[0]);
     // e^-|x| lies in [0, 1], and serves softplus and sigmoid at both x and -x.
-    let decay = |graph: &mut Graph, x: Id| {
-        let magnitude = graph.method("abs", x);
-        let negated = graph.node(Op::Neg, &[magnitude]);
-        graph.method("exp", negated)
-    };
-    match (op, operands) {
-        (Op::Powi(n), &[x]) => {
-            let power = power(graph, x, n.unsigned_abs());
-            if n < 0 { graph.node(Op::Div, &[one, power]) } else { power }
-        }
-        (Op::Method("softplus"), &[x]) => {
-            let decay = decay(graph, x);
-            let curve = graph.method(if graph[x].varies { "ln_1p_unit" } else { "ln_1p" }, decay);
-            let line = expand(graph, Op::Method("max"), &[x, zero]);
-            graph.node(Op::Add, &[line, curve])
-        }
-        (Op::Method("sigmoid"), &[x]) => {
-            let decay = decay(graph, x);
-            let total = graph.node(Op::Add, &[one, decay]);
-            let large = graph.node(Op::Div, &[one, total]);
-            let small = graph.node(Op::Method("plain_mul"), &[decay, large]);
-            let (x, low, high) =
-                graph.inside(Op::Neg, x).map_or((x, small, large), |x| (x, large, small));
-            let is_negative = graph.node(Op::Less, &[x, zero]);
-            graph.node(Op::Select, &[is_negative, low, high])
-        }
-        // Unlike `std`'s, these pass a NaN on.
-        (Op::Method(name @ ("min" | "max")), &[a, b]) => {
-            let (a, b) = if graph[a].varies { (a, b) } else { (b, a) };
-            if !graph[a].varies {
-                return graph.node(op, operands);
-            }
-            let bounded =
-                graph.node(Op::Method(if name == "max" { "at_least" } else { "at_most" }), &[a, b]);
-            if !graph[b].varies {
-                return bounded;
-            }
-            let is_nan = graph.method("is_nan", b);
-            graph.node(Op::Select, &[is_nan, b, bounded])
-        }
-        _ => graph.node(op, operands),
+    let decay = (-x.of(Function::Abs)).of(Function::Exp);
+    if function == Function::Softplus {
+        return (x.with(Function::AtLeast, x.number(0.0))
+            + decay.op(Op::Primitive("ln_1p_unit"), []))
+        .id;
     }
+    let large = x.number(1.0) / (1.0 + decay);
+    let small = decay.op(Op::Primitive("plain_mul"), [large]);
+    let (x, low, high) = positive.map_or((x, small, large), |x| (algebra.term(x), large, small));
+    x.less(x.number(0.0)).select(low, high).id
 }
 
-fn power(graph: &mut Graph, x: Id, n: u32) -> Id {
-    if n <= 1 {
-        return x;
-    }
-    let root = power(graph, x, n / 2);
-    let square = graph.node(Op::Mul, &[root, root]);
-    if n.is_multiple_of(2) { square } else { graph.node(Op::Mul, &[square, x]) }
-}
-
-/// Keeps each eˣ as mantissa and exponent. `c * eˣ` is then right where eˣ alone overflows, and
-/// e⁻ˣ costs one division.
-fn split_exponentials(graph: &mut Graph, roots: &[Id]) -> Vec<Id> {
-    let needed = graph.needed(roots);
+/// In a loss, keeps each eˣ as mantissa and exponent. `c * eˣ` is then right where eˣ alone
+/// overflows, and e⁻ˣ costs one division.
+fn split_exponentials(graph: &mut Graph, roots: &[Id], is_loss: bool) -> Vec<Id> {
+    const EXP: Op = Op::Function(Function::Exp);
     let arguments: Vec<Id> =
-        needed.iter().filter_map(|&id| graph.inside(Op::Method("exp"), id)).collect();
+        graph.needed(roots).iter().filter_map(|&id| graph.inside(EXP, id)).collect();
     graph.rewrite(roots, |graph, id, operands| {
-        let parts = |graph: &Graph, id| graph.inside(Op::Method("value"), id);
+        let parts = |graph: &Graph, id| graph.inside(Op::Primitive("value"), id);
         match (graph[id].op, operands) {
-            (Op::Method("exp"), &[x]) if graph[x].varies => {
+            (EXP, &[x]) if is_loss && graph[x].varies => {
                 let has_mirror = graph
                     .inside(Op::Neg, graph[id].operands[0])
                     .is_some_and(|x| arguments.contains(&x));
                 let parts = match graph.inside(Op::Neg, x).filter(|_| has_mirror) {
                     Some(mirror) => {
-                        let parts = graph.method("exp_parts", mirror);
-                        graph.method("recip", parts)
+                        let parts = graph.node(Op::Primitive("exp_parts"), &[mirror]);
+                        graph.node(Op::Primitive("recip"), &[parts])
                     }
-                    None => graph.method("exp_parts", x),
+                    None => graph.node(Op::Primitive("exp_parts"), &[x]),
                 };
-                graph.method("value", parts)
+                graph.node(Op::Primitive("value"), &[parts])
             }
-            (Op::Method("plain_mul"), _) => graph.node(Op::Mul, operands),
+            (Op::Primitive("plain_mul"), _) => graph.node(Op::Mul, operands),
             (Op::Mul, &[a, b]) => match (parts(graph, a), parts(graph, b)) {
-                (_, Some(parts)) => graph.node(Op::Method("times"), &[parts, a]),
-                (Some(parts), _) => graph.node(Op::Method("times"), &[parts, b]),
-                _ => graph.node(Op::Mul, operands),
+                (_, Some(parts)) => graph.node(Op::Primitive("times"), &[parts, a]),
+                (Some(parts), _) => graph.node(Op::Primitive("times"), &[parts, b]),
+                _ => graph.with_operands(id, operands),
             },
-            (op, _) => graph.node(op, operands),
+            _ => graph.with_operands(id, operands),
         }
     })
 }

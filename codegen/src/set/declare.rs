@@ -1,10 +1,8 @@
 //! `types!`. A set is a `macro_rules!` that hands its members to a callback, so it is imported
 //! with `use` and the proc macro keeps no state.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use proc_macro2::{Ident, Punct, Spacing, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote};
+use quote::ToTokens;
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Error, Result, Token, Visibility, token};
 
@@ -67,29 +65,7 @@ impl Declaration {
     pub(super) fn to_macro(&self, place: &str) -> TokenStream {
         let Self { attrs, vis, name, set } = self;
         let members = anchor_crate(set.to_token_stream());
-        // Exported macros share the crate's root, whatever module declared them.
-        let mut hasher = DefaultHasher::new();
-        (place, members.to_string()).hash(&mut hasher);
-        let hidden = format_ident!("__punchcut_{}_{:016x}", name, hasher.finish());
-        let export = matches!(vis, Visibility::Public(_)).then(|| quote!(#[macro_export]));
-        let conditions = attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
-        let docs = attrs.iter().filter(|attr| attr.path().is_ident("doc"));
-        let shown = if docs.count() > 0 { quote!(#[doc(inline)]) } else { quote!(#[doc(hidden)]) };
-        quote! {
-            #(#conditions)*
-            #[doc(hidden)]
-            #[allow(non_local_definitions, unused_macros)]
-            #export
-            macro_rules! #hidden {
-                ([$($callback:tt)*] { $($known:tt)* } $($rest:tt)*) => {
-                    $($callback)*! { { $($known)* #members } $($rest)* }
-                };
-            }
-            #(#attrs)*
-            #shown
-            #[allow(unused_imports, unreachable_pub)]
-            #vis use #hidden as #name;
-        }
+        crate::callback::declare(attrs, vis, name, place, &members)
     }
 }
 

@@ -1,9 +1,9 @@
 //! The hot loop: one formula over contiguous slices.
 
 use crate::Unchecked;
-use crate::simd::{Float, Lanes, Pair, Simd, Vector, dispatch};
+use crate::simd::{Float, Group, Lanes, Simd, Vector, dispatch};
 
-/// A formula that costs more than this gains from being evaluated on a [`Pair`].
+/// A formula that costs more than this gains from being evaluated on a pair of vectors.
 const LONG_PICOSECONDS: u32 = 550;
 
 /// What a macro generates: `O` outputs of `I` inputs, on one float or on a vector of them.
@@ -13,16 +13,6 @@ pub trait Formula<const I: usize, const O: usize, Part>: Copy {
 
     /// The outputs.
     fn lanes<V: Lanes>(self, inputs: [V; I]) -> [V; O];
-}
-
-/// The loop of a `#[vectorize]` formula.
-#[inline(always)]
-pub fn map_slices<T: Float, const I: usize>(
-    formula: impl Formula<I, 1, ()>,
-    inputs: [&[T]; I],
-    output: &mut [T],
-) {
-    run_vectorized(formula, inputs, None, [output]);
 }
 
 /// The slices of one loop, all of `len` elements.
@@ -113,9 +103,9 @@ unsafe fn load<S: Simd, T: Float, const IS_WHOLE: bool>(
         // SAFETY: passed on from the caller.
         Vector::load(simd, unsafe { values.at(row..row + Vector::<S, T>::LEN) })
     } else {
-        // Ones in the unused lanes keep logarithms and divisions on their common path.
+        // Spare lanes repeat a sample, so they take no rare path and no endless loop of their own.
         // SAFETY: passed on from the caller.
-        Vector::load_partial(simd, unsafe { values.at(row..) }, T::from_f64(1.0))
+        unsafe { Vector::load_partial(simd, values.at(row..), *values.at(row)) }
     }
 }
 
@@ -190,23 +180,23 @@ fn vector_loop<S: Simd, T: Float, P, F: Formula<I, O, P>, const I: usize, const 
 }
 
 #[inline(always)]
-fn pair<V: Copy, const N: usize>(first: [V; N], second: [V; N]) -> [Pair<V>; N] {
+fn pair<V: Copy, const N: usize>(first: [V; N], second: [V; N]) -> [Group<V, 2>; N] {
     std::array::from_fn(
         #[inline(always)]
-        |index| Pair(first[index], second[index]),
+        |index| Group([first[index], second[index]]),
     )
 }
 
 #[inline(always)]
-fn unpair<V: Copy, const N: usize>(pairs: [Pair<V>; N]) -> [[V; N]; 2] {
+fn unpair<V: Copy, const N: usize>(pairs: [Group<V, 2>; N]) -> [[V; N]; 2] {
     [
         pairs.map(
             #[inline(always)]
-            |pair| pair.0,
+            |pair| pair.0[0],
         ),
         pairs.map(
             #[inline(always)]
-            |pair| pair.1,
+            |pair| pair.0[1],
         ),
     ]
 }

@@ -3,9 +3,9 @@
 //! A pointer and strides take the place of an enum of typed views. They are covariant, and small
 //! enough to vanish when inlined, which a call on ten samples needs.
 
-use super::Shape;
+use super::{Run, Shape};
 use crate::simd::Float;
-use crate::{DType, Element, fused};
+use crate::{DType, Element};
 
 /// The owner of a `Layout` holds a borrow of every element that `shape` and `strides` reach.
 #[derive(Clone, Copy, Debug)]
@@ -77,8 +77,8 @@ impl Layout {
 
     /// Converts the elements into `buffer`, in row-major order.
     pub(super) fn read<T: Float>(&self, buffer: &mut [T]) {
-        assert_eq!(buffer.len(), self.shape.len());
-        read(self.dtype, self, buffer).expect("every dtype has a copy");
+        // SAFETY: the elements are borrowed, and so is the buffer.
+        self.for_each_run(buffer, |own, flat, len| unsafe { own.copy_to(flat, len) });
     }
 
     /// Converts `buffer`, in row-major order, into the elements.
@@ -86,46 +86,23 @@ impl Layout {
     /// # Safety
     /// The owner's borrow is exclusive.
     pub(super) unsafe fn write<T: Float>(&self, buffer: &[T]) {
-        assert_eq!(buffer.len(), self.shape.len());
         // SAFETY: passed on from the caller.
-        unsafe { write(self.dtype, self, buffer) }.expect("an output holds floats");
+        self.for_each_run(buffer, |own, flat, len| unsafe { flat.copy_to(own, len) });
     }
 
-    /// Calls `visit` with each element's address and its index in row-major order.
+    /// Calls `visit` with runs that cover the elements, each with its like in `buffer`.
     #[inline(always)]
-    fn for_each<E: Element>(&self, mut visit: impl FnMut(*mut E, usize)) {
-        let (first, Shape { rows, columns }) = (self.pointer.cast::<E>(), self.shape);
-        if self.as_slice::<E>().is_some() {
-            return (0..rows * columns).for_each(|index| visit(first.wrapping_add(index), index));
+    fn for_each_run<T: Float>(&self, buffer: *const [T], visit: impl Fn(Run, Run, usize)) {
+        let Shape { rows, columns } = self.shape;
+        assert_eq!(buffer.len(), self.shape.len());
+        let own = Run { start: self.pointer, dtype: self.dtype, stride: self.strides[1] };
+        let flat = Run::contiguous(buffer.cast_mut().cast(), T::DTYPE);
+        if self.strides == [columns as isize, 1] {
+            return visit(own, flat, rows * columns);
         }
         for column in 0..columns {
-            let top = first.wrapping_offset(column as isize * self.strides[1]);
-            (0..rows).for_each(|row| {
-                visit(top.wrapping_offset(row as isize * self.strides[0]), row * columns + column)
-            });
+            let own = Run { stride: self.strides[0], ..own.skip(column) };
+            visit(own, Run { stride: columns as isize, ..flat.skip(column) }, rows);
         }
     }
-}
-
-#[fused(E in crate::sets::Elements, dispatch)]
-fn read<T: Float>(layout: &Layout, buffer: &mut [T]) {
-    layout.for_each(|element: *mut E, index| {
-        // SAFETY: the element is borrowed and of this dtype, and `buffer` has one slot for each.
-        unsafe {
-            // NumPy's `bool` can be any byte.
-            let value =
-                if E == bool { f64::from(*element.cast::<u8>() != 0) } else { *element as f64 };
-            *buffer.get_unchecked_mut(index) = T::from_f64(value);
-        }
-    });
-}
-
-/// # Safety
-/// As [`Layout::write`], and `buffer` has one value for each element.
-#[fused(E in [f32, f64], dispatch)]
-unsafe fn write<T: Float>(layout: &Layout, buffer: &[T]) {
-    // SAFETY: the element is exclusively borrowed and of this dtype, and `index` is inside `buffer`.
-    layout.for_each(|element: *mut E, index| unsafe {
-        *element = E::from_f64((*buffer.get_unchecked(index)).into())
-    });
 }

@@ -9,7 +9,7 @@ pub(crate) const TINY: usize = 16;
 /// How many elements of all staged arrays are on the stack at once; they stay in the L1 cache.
 const STAGED: usize = 3072;
 /// Loading and storing a sample costs about this many nanoseconds, whatever the formula.
-const MEMORY_NANOS: f64 = 0.3;
+pub(crate) const MEMORY_NANOS: f64 = 0.3;
 
 /// Works on one block, and returns what it adds to the call's sum.
 pub(crate) type Kernel<'k, T, const I: usize, const O: usize> =

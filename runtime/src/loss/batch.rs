@@ -1,6 +1,6 @@
 //! The samples of one call: checked, then evaluated.
 
-use super::{Block, BlockFloat, Info, Labels, Loss, Outputs};
+use super::{Block, BlockFloat, Info, Labels, Loss, Outputs, Row};
 use crate::formula::Arrays;
 use crate::{Error, Input, Output, Shape, simd};
 
@@ -25,7 +25,8 @@ pub(super) enum Quantity {
 }
 
 impl<'a> Batch<'a> {
-    /// `raw` has a row for each target, and a column for each class if the loss has classes.
+    /// `raw` has a row for each target, and a column for each class or each raw prediction.
+    /// `y` has several columns if the loss takes several numbers of data a row.
     #[inline(always)]
     pub fn new(y: impl Into<Input<'a>>, raw: impl Into<Input<'a>>) -> Self {
         Self { y: y.into(), raw: raw.into(), weights: None }
@@ -40,7 +41,7 @@ impl<'a> Batch<'a> {
 
     /// The batch with its shapes checked, and the shape of `raw`.
     #[inline(always)]
-    pub(super) fn checked(self, info: &Info) -> Result<(Self, Shape), Error> {
+    pub(super) fn checked(self, info: &Info, row: Row) -> Result<(Self, Shape), Error> {
         let rows = self.y.shape().or(self.raw.shape()).map_or(1, |shape| shape.rows);
         let (column, given) =
             (Shape::column(rows), self.raw.shape().map_or(1, |shape| shape.columns));
@@ -51,14 +52,17 @@ impl<'a> Batch<'a> {
                 "a column for each of at least 2 classes",
             ));
         }
-        let shape = Shape { rows, columns: if info.labels == Labels::Classes { given } else { 1 } };
+        let shape = Shape {
+            rows,
+            columns: if info.labels == Labels::Classes { given } else { row.links.len() },
+        };
         let weights = match self.weights {
             Some(weights) => Some(weights.expect("weights", column, "y")?),
             None => None,
         };
         Ok((
             Self {
-                y: self.y.expect("y", column, "raw")?,
+                y: self.y.expect("y", Shape { rows, columns: row.targets }, "raw")?,
                 raw: self.raw.expect("raw", shape, "y")?,
                 weights,
             },
@@ -75,7 +79,7 @@ impl<'a> Batch<'a> {
         mut outputs: [Output<'a>; 2],
     ) -> Result<f64, Error> {
         let info = loss.info();
-        let (batch, shape) = self.checked(&info)?;
+        let (batch, shape) = self.checked(&info, loss.row())?;
         let column = Shape::column(shape.rows);
         match quantity {
             Quantity::Sum => outputs[0] = Output::discarded(column),

@@ -3,8 +3,8 @@
 use super::Loss;
 use crate::simd::Float;
 
-/// Contiguous samples of one dtype. `raw`, gradients and hessians hold the rows one after another,
-/// with one value a class if the loss has [classes](super::Labels::Classes).
+/// Contiguous samples of one dtype, the rows one after another. A row has as many values as the
+/// loss's [`Row`](super::Row) says, or in `raw` one for each of its [classes](super::Labels::Classes).
 #[derive(Debug)]
 pub struct Block<'a, T> {
     /// The targets.

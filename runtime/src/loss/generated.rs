@@ -2,7 +2,8 @@
 
 #![allow(missing_docs, reason = "only generated code names it")]
 
-use super::{Block, Outputs, ScalarLoss};
+pub use super::rows::evaluate_rows;
+use super::{Block, NamedLoss, Outputs, ScalarLoss};
 use crate::Error;
 use crate::formula::{Formula, TINY, run_scalar, run_vectorized};
 use crate::simd::Float;
@@ -108,17 +109,23 @@ pub fn evaluate_vectorized<L: ScalarLoss, T: Float>(loss: &L, block: Block<'_, T
 }
 
 #[inline(always)]
-pub fn find_bad_target<const N: usize>(
+pub fn find_bad_target<const Y: usize, const N: usize>(
     y: &[f64],
     rules: [&'static str; N],
-    check: impl Fn(f64) -> [bool; N],
+    check: impl Fn([f64; Y]) -> [bool; N],
 ) -> Option<(usize, &'static str)> {
+    let y = y.as_chunks().0;
     let row = super::first_invalid(y, |y| check(y).iter().fold(true, |all, holds| all & holds))?;
     check(y[row]).iter().position(|holds| !holds).map(|rule| (row, rules[rule]))
 }
 
+#[inline(always)]
+pub fn has_nan<const N: usize>(values: [f64; N]) -> bool {
+    values.iter().any(|value| value.is_nan())
+}
+
 /// Refuses `parameters` unless `rule` holds for them.
-pub fn require<L: ScalarLoss>(
+pub fn require<L: NamedLoss>(
     holds: bool,
     rule: &str,
     parameters: &[(&str, f64)],
@@ -135,13 +142,13 @@ pub fn require<L: ScalarLoss>(
     ))
 }
 
-pub fn parameter_values<L: ScalarLoss, const N: usize>(values: &[f64]) -> Result<[f64; N], Error> {
+pub fn parameter_values<L: NamedLoss, const N: usize>(values: &[f64]) -> Result<[f64; N], Error> {
     let expected = || format!("({}) for {}", L::PARAMETERS.join(", "), L::NAME);
     values
         .try_into()
         .map_err(|_| Error::argument("parameters", format_args!("{values:?}"), expected()))
 }
 
-pub fn named_parameters<L: ScalarLoss>(values: &[f64]) -> Vec<(&'static str, f64)> {
+pub fn named_parameters<L: NamedLoss>(values: &[f64]) -> Vec<(&'static str, f64)> {
     L::PARAMETERS.iter().copied().zip(values.iter().copied()).collect()
 }

@@ -1,6 +1,6 @@
 //! What a model needs to know about a loss.
 
-use super::ScalarLoss;
+use super::NamedLoss;
 use crate::sigmoid;
 
 /// The facts about a loss.
@@ -8,7 +8,7 @@ use crate::sigmoid;
 pub struct Info {
     /// Its name, in snake case.
     pub name: &'static str,
-    /// How a raw prediction becomes a prediction.
+    /// How a raw prediction becomes a prediction; of several, the first.
     pub link: Link,
     /// How targets are coded.
     pub labels: Labels,
@@ -23,7 +23,7 @@ pub struct Info {
 impl Info {
     #[doc(hidden)]
     #[inline]
-    pub fn of<L: ScalarLoss>(
+    pub fn of<L: NamedLoss>(
         link: Link,
         labels: Labels,
         constant: Constant,
@@ -37,6 +37,31 @@ impl Info {
             has_constant_hessian,
             picoseconds: L::PICOSECONDS,
         }
+    }
+}
+
+/// The numbers that a loss takes for one row.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Row {
+    /// The number of columns of `y`.
+    pub targets: usize,
+    /// The link of each column of `raw`.
+    pub links: &'static [Link],
+}
+
+impl Row {
+    /// One target and one raw prediction.
+    #[inline]
+    pub fn single(link: Link) -> Self {
+        static LINKS: [Link; 5] =
+            [Link::Identity, Link::Log, Link::Logit, Link::HalfLogit, Link::Softmax];
+        Self { targets: 1, links: std::slice::from_ref(&LINKS[link as usize]) }
+    }
+
+    /// Whether there is one of each.
+    #[inline]
+    pub fn is_single(self) -> bool {
+        self.targets == 1 && self.links.len() == 1
     }
 }
 

@@ -22,14 +22,15 @@ mod ext;
 pub(crate) mod generated;
 mod info;
 mod quantile;
+mod rows;
 mod scalar;
 
 pub use batch::Batch;
 pub use block::{Block, BlockFloat, Outputs};
 pub use ext::LossExt;
-pub use info::{Constant, Info, Labels, Link};
+pub use info::{Constant, Info, Labels, Link, Row};
 pub use quantile::weighted_quantile;
-pub use scalar::ScalarLoss;
+pub use scalar::{NamedLoss, ScalarLoss};
 
 use std::fmt::Debug;
 use std::ops::Deref;
@@ -39,10 +40,16 @@ pub trait Loss: Debug + Send + Sync {
     /// What a model needs to know about it.
     fn info(&self) -> Info;
 
+    /// How many numbers a row has. With [classes](Labels::Classes), `raw` decides that.
+    #[inline]
+    fn row(&self) -> Row {
+        Row::single(self.info().link)
+    }
+
     /// Its parameters, by name.
     fn parameters(&self) -> Vec<(&'static str, f64)>;
 
-    /// The first of these finite targets that the loss does not take, and the condition it breaks.
+    /// The first row of these finite targets that the loss does not take, and the condition it breaks.
     fn find_bad_target(&self, y: &[f64]) -> Option<(usize, &'static str)>;
 
     /// Fills the outputs of `block`, on this thread.
@@ -60,6 +67,11 @@ impl<P: Deref<Target: Loss> + Debug + Send + Sync> Loss for P {
     #[inline]
     fn info(&self) -> Info {
         P::Target::info(self)
+    }
+
+    #[inline]
+    fn row(&self) -> Row {
+        P::Target::row(self)
     }
 
     fn parameters(&self) -> Vec<(&'static str, f64)> {
@@ -84,7 +96,7 @@ impl<P: Deref<Target: Loss> + Debug + Send + Sync> Loss for P {
 /// The index of the first value that is not valid. Whole blocks are tested without a branch, so
 /// that the test vectorises.
 #[inline]
-fn first_invalid(values: &[f64], is_valid: impl Fn(f64) -> bool) -> Option<usize> {
+fn first_invalid<T: Copy>(values: &[T], is_valid: impl Fn(T) -> bool) -> Option<usize> {
     const BLOCK: usize = 256;
     let start = crate::simd::dispatch!(_simd => {
         let mut start = 0;

@@ -6,9 +6,8 @@ use crate::Error;
 use crate::formula::Formula;
 use crate::simd::Lanes;
 
-/// A loss made by `#[loss]`. Its methods inline, and take one `f32` or `f64` or a whole
-/// [`Vector`](crate::simd::Vector).
-pub trait ScalarLoss: Loss + Copy + 'static {
+/// A loss made by `#[loss]`.
+pub trait NamedLoss: Loss + Copy + 'static {
     /// The name of its formula.
     const NAME: &'static str;
     /// The name of its struct.
@@ -25,7 +24,11 @@ pub trait ScalarLoss: Loss + Copy + 'static {
     /// # Errors
     /// If there are too few or too many, or one is out of range.
     fn from_parameters(values: &[f64]) -> Result<Self, Error>;
+}
 
+/// A `#[loss]` of one target and one raw prediction. Its methods inline, and take one `f32` or
+/// `f64`, a whole [`Vector`](crate::simd::Vector), or the values of a `lanes` loop.
+pub trait ScalarLoss: NamedLoss {
     /// Decides the conditions on parameters, and hands `user` the formula that is left.
     #[doc(hidden)]
     fn choose<U: UseCase>(&self, user: U) -> U::Output;

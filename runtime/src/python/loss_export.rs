@@ -9,7 +9,7 @@ use pyo3::types::{PyDict, PyTuple, PyType};
 use super::loss_class::PyLoss;
 use super::{Export, type_error};
 use crate::Error;
-use crate::loss::{Loss, ScalarLoss};
+use crate::loss::{Loss, NamedLoss};
 
 /// Makes a loss from the values of its parameters.
 type Build = fn(&[f64]) -> Result<Arc<dyn Loss>, Error>;
@@ -77,7 +77,7 @@ impl LossClass {
     }
 }
 
-impl<L: ScalarLoss> Export for L {
+impl<L: NamedLoss> Export for L {
     fn add_to(module: &Bound<'_, PyModule>) -> PyResult<()> {
         LossClass {
             name: L::TYPE_NAME,

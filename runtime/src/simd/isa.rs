@@ -70,37 +70,45 @@ impl fmt::Display for Isa {
 
 /// Evaluates an expression with a [`Simd`](crate::simd::Simd) token, compiled once for each
 /// instruction set: `dispatch!(simd => kernel(simd, x))`, or `dispatch!(isa, simd => ..)`.
-// Unlike fearless_simd's own, it leaves out SSE4.2: a quarter of the build for CPUs of 2008-2012.
-#[cfg(target_arch = "x86_64")]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __dispatch {
-    (@on $token:expr, $simd:pat => $body:expr) => {{
-        let token = $token;
-        let $simd = token;
-        $crate::simd::Simd::vectorize(token, #[inline(always)] || $body)
-    }};
     ($simd:ident => $body:expr) => {
         $crate::__dispatch!($crate::simd::Isa::current(), $simd => $body)
     };
     ($isa:expr, $simd:pat => $body:expr) => {
+        $crate::__switch!($isa, token => {
+            let $simd = token;
+            $crate::simd::Simd::vectorize(token, #[inline(always)] || $body)
+        })
+    };
+}
+
+/// Evaluates an expression with the token of an [`Isa`].
+// Unlike fearless_simd's own, it leaves out SSE4.2: a quarter of the build for CPUs of 2008-2012.
+#[cfg(target_arch = "x86_64")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __switch {
+    ($isa:expr, $simd:pat => $body:expr) => {
         match $isa {
-            $crate::simd::Isa::Avx512(token) => $crate::__dispatch!(@on token, $simd => $body),
-            $crate::simd::Isa::Avx2(token) => $crate::__dispatch!(@on token, $simd => $body),
-            _ => $crate::__dispatch!(@on $crate::simd::fearless_simd::Level::baseline().as_sse2().expect("x86-64 has SSE2"), $simd => $body),
+            $crate::simd::Isa::Avx512($simd) => $body,
+            $crate::simd::Isa::Avx2($simd) => $body,
+            _ => {
+                let $simd = $crate::simd::fearless_simd::Level::baseline()
+                    .as_sse2()
+                    .expect("x86-64 has SSE2");
+                $body
+            }
         }
     };
 }
 
-/// Evaluates an expression with a [`Simd`](crate::simd::Simd) token, compiled once for each
-/// instruction set: `dispatch!(simd => kernel(simd, x))`, or `dispatch!(isa, simd => ..)`.
+/// Evaluates an expression with the token of an [`Isa`].
 #[cfg(not(target_arch = "x86_64"))]
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __dispatch {
-    ($simd:ident => $body:expr) => {
-        $crate::__dispatch!($crate::simd::Isa::current(), $simd => $body)
-    };
+macro_rules! __switch {
     ($isa:expr, $simd:pat => $body:expr) => {
         match $isa {
             $crate::simd::Isa::Baseline(level) => $crate::simd::fearless_simd::dispatch!(level, $simd => $body),

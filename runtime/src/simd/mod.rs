@@ -16,16 +16,17 @@
 //! ```
 //!
 //! Code takes on the instruction set only where it is inlined into `dispatch!`, so mark each
-//! function and closure on the way `#[inline(always)]`.
+//! function and closure on the way `#[inline(always)]`. Most loops need none of this: write them
+//! as a [`kernel`](macro@crate::kernel).
 
-mod exp;
 mod float;
+mod group;
 mod isa;
 mod lanes;
-mod log;
-mod native;
-mod pair;
+mod math;
+pub(crate) mod native;
 mod reduce;
+mod registers;
 mod scalar;
 mod vector;
 
@@ -35,9 +36,12 @@ pub use crate::__dispatch as dispatch;
 pub use fearless_simd;
 pub use fearless_simd::{Simd, SimdMask};
 pub use float::Float;
+pub(crate) use group::{Group, each};
 pub use isa::Isa;
+pub(crate) use lanes::VectorExp;
 pub use lanes::{ExpParts, Lanes};
 pub use native::prefetch;
-pub(crate) use pair::Pair;
 pub use reduce::{prefix_sums, sum};
+#[doc(hidden)]
+pub use registers::{OnLanes, Registers};
 pub use vector::Vector;

@@ -1,141 +1,145 @@
-//! The few instructions that fearless_simd has no portable form of.
+//! The few instructions that fearless_simd has no portable form of. Each function returns `None`
+//! or `false` where the instruction set lacks its instruction.
+
+#![cfg_attr(not(target_arch = "x86_64"), allow(unused))]
 
 #[cfg(target_arch = "x86_64")]
-use fearless_simd::SimdBase;
-use fearless_simd::{Simd, SimdFloatElement};
+use std::arch::x86_64::*;
 
-use crate::fused;
+#[cfg(target_arch = "x86_64")]
+use fearless_simd::{Avx2, f32x16, f64x8, i32x8, u8x32, u8x64};
+use fearless_simd::{Bytes, ExtractToken, Level, Simd, SimdBase, SimdFloatElement, SimdFrom};
 
-/// Each method returns `None` or `false` where the instruction set lacks the instruction.
-pub trait Native: SimdFloatElement {
-    /// `x · 2ᵏ`, rounded once, for any whole `k`.
-    fn scale<S: Simd>(x: Self::Native<S>, k: Self::Native<S>) -> Option<Self::Native<S>>;
-    /// The first lanes from `values`, and the rest from `fill`.
-    fn load_masked<S: Simd>(values: &[Self], fill: Self::Native<S>) -> Option<Self::Native<S>>;
-    /// Writes as many lanes as `values` holds.
-    fn store_masked<S: Simd>(x: Self::Native<S>, values: &mut [Self]) -> bool;
+/// `x · 2ᵏ`, rounded once, for any whole `k`.
+#[inline(always)]
+pub(super) fn scale<S: Simd, T: SimdFloatElement>(
+    x: T::Native<S>,
+    k: T::Native<S>,
+) -> Option<T::Native<S>> {
+    #[cfg(target_arch = "x86_64")]
+    if const { size_of::<S::u8s>() == 64 }
+        && let Level::Avx512(avx512) = x.token().level()
+    {
+        let wide: u8x64<_> = retype(avx512, x.to_bytes());
+        let k: u8x64<_> = retype(avx512, k.to_bytes());
+        let scaled: u8x64<_> = if const { size_of::<T>() == 4 } {
+            let (wide, k): (f32x16<_>, f32x16<_>) = (wide.bitcast(), k.bitcast());
+            // SAFETY: the token proves AVX-512.
+            f32x16::simd_from(avx512, unsafe { _mm512_scalef_ps(wide.into(), k.into()) }).bitcast()
+        } else {
+            let (wide, k): (f64x8<_>, f64x8<_>) = (wide.bitcast(), k.bitcast());
+            // SAFETY: as above.
+            f64x8::simd_from(avx512, unsafe { _mm512_scalef_pd(wide.into(), k.into()) }).bitcast()
+        };
+        return Some(Bytes::from_bytes(retype(x.token(), scaled)));
+    }
+    None
 }
 
-#[cfg(target_arch = "x86_64")]
-#[fused(F in [
-    f32 {
-        Zmm = fearless_simd::f32x16<fearless_simd::Avx512>, Ymm = fearless_simd::f32x8<fearless_simd::Avx2>,
-        Signs = fearless_simd::i32x8<fearless_simd::Avx2>, Sign = i32,
-        scalef = _mm512_scalef_ps, load512 = _mm512_mask_loadu_ps, store512 = _mm512_mask_storeu_ps,
-        load256 = _mm256_maskload_ps, store256 = _mm256_maskstore_ps, blend = _mm256_blendv_ps, cast = _mm256_castsi256_ps,
-    },
-    f64 {
-        Zmm = fearless_simd::f64x8<fearless_simd::Avx512>, Ymm = fearless_simd::f64x4<fearless_simd::Avx2>,
-        Signs = fearless_simd::i64x4<fearless_simd::Avx2>, Sign = i64,
-        scalef = _mm512_scalef_pd, load512 = _mm512_mask_loadu_pd, store512 = _mm512_mask_storeu_pd,
-        load256 = _mm256_maskload_pd, store256 = _mm256_maskstore_pd, blend = _mm256_blendv_pd, cast = _mm256_castsi256_pd,
-    },
-])]
-mod x86 {
-    use std::arch::x86_64::*;
-
-    use fearless_simd::{Avx2, ExtractToken, Level, SimdFrom};
-
-    use super::{Native, Simd, SimdBase, retype};
-
-    /// A bit for each of the first `len` lanes.
-    #[inline(always)]
-    fn first_bits(len: usize) -> u32 {
-        (1 << len.min(16)) - 1
-    }
-
-    /// A sign bit in each of the first `len` lanes.
-    #[inline(always)]
-    fn first_signs(avx2: Avx2, len: usize) -> __m256i {
-        (F::Signs::from_fn(avx2, |lane| lane as F::Sign) - len.min(8) as F::Sign).into()
-    }
-
-    impl Native for F {
-        #[inline(always)]
-        fn scale<S: Simd>(x: Self::Native<S>, k: Self::Native<S>) -> Option<Self::Native<S>> {
-            let Level::Avx512(avx512) = x.token().level() else { return None };
-            let (wide, k): (F::Zmm, F::Zmm) = (retype(avx512, x), retype(avx512, k));
-            // SAFETY: the token proves AVX-512.
-            let scaled = unsafe { F::scalef(wide.into(), k.into()) };
-            Some(retype(x.token(), F::Zmm::simd_from(avx512, scaled)))
+/// A register of the `count` values at `start`, or of as many as fit, and the rest from `fill`.
+///
+/// # Safety
+/// Those values can be read.
+#[inline(always)]
+pub(crate) unsafe fn load_masked<S: Simd, T, B: SimdBase<S, Element = u8>>(
+    simd: S,
+    start: *const T,
+    count: usize,
+    fill: B,
+) -> Option<B> {
+    match simd.level() {
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx512(avx512) if const { size_of::<S::u8s>() == 64 } => {
+            let fill: u8x64<_> = retype(avx512, fill);
+            // SAFETY: the token proves AVX-512, and the mask covers only the caller's values.
+            let loaded =
+                unsafe { _mm512_mask_loadu_epi8(fill.into(), byte_mask::<T>(count), start.cast()) };
+            Some(retype(simd, u8x64::simd_from(avx512, loaded)))
         }
-
-        #[inline(always)]
-        fn load_masked<S: Simd>(values: &[F], fill: Self::Native<S>) -> Option<Self::Native<S>> {
-            match fill.token().level() {
-                Level::Avx512(avx512) => {
-                    let wide: F::Zmm = retype(avx512, fill);
-                    // SAFETY: the token proves AVX-512, and the mask covers only lanes inside `values`.
-                    let loaded = unsafe {
-                        F::load512(wide.into(), first_bits(values.len()) as _, values.as_ptr())
-                    };
-                    Some(retype(fill.token(), F::Zmm::simd_from(avx512, loaded)))
-                }
-                Level::Avx2(avx2) => {
-                    let (wide, mask): (F::Ymm, _) =
-                        (retype(avx2, fill), first_signs(avx2, values.len()));
-                    // SAFETY: the token proves AVX2, and the mask covers only lanes inside `values`.
-                    let loaded = unsafe {
-                        F::blend(wide.into(), F::load256(values.as_ptr(), mask), F::cast(mask))
-                    };
-                    Some(retype(fill.token(), F::Ymm::simd_from(avx2, loaded)))
-                }
-                _ => None,
-            }
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx2(avx2) if const { size_of::<S::u8s>() == 32 && size_of::<T>() >= 4 } => {
+            let (fill, mask): (u8x32<_>, _) = (retype(avx2, fill), word_mask::<T>(avx2, count));
+            // SAFETY: the token proves AVX2, and the mask covers only the caller's values.
+            let loaded = unsafe {
+                _mm256_blendv_epi8(fill.into(), _mm256_maskload_epi32(start.cast(), mask), mask)
+            };
+            Some(retype(simd, u8x32::simd_from(avx2, loaded)))
         }
+        _ => None,
+    }
+}
 
-        #[inline(always)]
-        fn store_masked<S: Simd>(x: Self::Native<S>, values: &mut [F]) -> bool {
-            match x.token().level() {
-                Level::Avx512(avx512) => {
-                    let wide: F::Zmm = retype(avx512, x);
-                    // SAFETY: the token proves AVX-512, and the mask covers only lanes inside `values`.
-                    unsafe {
-                        F::store512(values.as_mut_ptr(), first_bits(values.len()) as _, wide.into())
-                    };
-                }
-                Level::Avx2(avx2) => {
-                    let wide: F::Ymm = retype(avx2, x);
-                    // SAFETY: the token proves AVX2, and the mask covers only lanes inside `values`.
-                    unsafe {
-                        F::store256(
-                            values.as_mut_ptr(),
-                            first_signs(avx2, values.len()),
-                            wide.into(),
-                        )
-                    };
-                }
-                _ => return false,
-            }
+/// Writes the first `count` values of `register`, or all that it has.
+///
+/// # Safety
+/// That many values can be written at `start`.
+#[inline(always)]
+pub(crate) unsafe fn store_masked<S: Simd, T>(
+    simd: S,
+    register: impl SimdBase<S, Element = u8>,
+    start: *mut T,
+    count: usize,
+) -> bool {
+    match simd.level() {
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx512(avx512) if const { size_of::<S::u8s>() == 64 } => {
+            let wide: u8x64<_> = retype(avx512, register);
+            // SAFETY: the token proves AVX-512, and the mask covers only the caller's values.
+            unsafe { _mm512_mask_storeu_epi8(start.cast(), byte_mask::<T>(count), wide.into()) };
             true
         }
+        #[cfg(target_arch = "x86_64")]
+        Level::Avx2(avx2) if const { size_of::<S::u8s>() == 32 && size_of::<T>() >= 4 } => {
+            let wide: u8x32<_> = retype(avx2, register);
+            // SAFETY: the token proves AVX2, and the mask covers only the caller's values.
+            unsafe {
+                _mm256_maskstore_epi32(start.cast(), word_mask::<T>(avx2, count), wide.into())
+            };
+            true
+        }
+        _ => false,
     }
 }
 
-#[cfg(not(target_arch = "x86_64"))]
-#[fused(F in [f32, f64])]
-impl Native for F {
-    fn scale<S: Simd>(_: Self::Native<S>, _: Self::Native<S>) -> Option<Self::Native<S>> {
-        None
-    }
+/// A bit for each byte of the first `count` values.
+///
+/// # Safety
+/// The CPU has BMI2.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+unsafe fn byte_mask<T>(count: usize) -> u64 {
+    // SAFETY: passed on from the caller.
+    unsafe { _bzhi_u64(u64::MAX, (count.min(64 / size_of::<T>()) * size_of::<T>()) as u32) }
+}
 
-    fn load_masked<S: Simd>(_: &[F], _: Self::Native<S>) -> Option<Self::Native<S>> {
-        None
-    }
-
-    fn store_masked<S: Simd>(_: Self::Native<S>, _: &mut [F]) -> bool {
-        false
-    }
+/// All bits set in each four bytes of the first `count` values.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn word_mask<T>(avx2: Avx2, count: usize) -> __m256i {
+    use fearless_simd::SimdMask;
+    let values = i32x8::from_fn(avx2, |word| (4 * word / size_of::<T>()) as i32);
+    values.simd_lt(count.min(8) as i32).to_vector().into()
 }
 
 /// The same vector under another type's name; it compiles to nothing.
-#[inline(always)]
 #[cfg(target_arch = "x86_64")]
-pub(super) fn retype<A: Simd, B: Simd, V: SimdBase<A>, W: SimdBase<B, Element = V::Element>>(
+#[inline(always)]
+fn retype<A: Simd, B: Simd, V: SimdBase<A>, W: SimdBase<B, Element = V::Element>>(
     simd: B,
     vector: V,
 ) -> W {
     W::from_slice(simd, vector.as_slice())
+}
+
+/// `value`, hidden from the optimiser at no cost in a loop.
+#[inline(always)]
+pub(super) fn opaque(mut value: u64) -> u64 {
+    // SAFETY: there is no instruction.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::asm!("/* {} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags));
+    }
+    value
 }
 
 /// Asks for the cache line at `address`, which need not be valid.
@@ -144,7 +148,6 @@ pub fn prefetch<T>(address: *const T) {
     // SAFETY: a prefetch never faults and changes no memory; x86-64 always has it.
     #[cfg(target_arch = "x86_64")]
     unsafe {
-        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T0);
+        _mm_prefetch(address.cast(), _MM_HINT_T0);
     }
-    let _ = address;
 }

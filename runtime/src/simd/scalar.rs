@@ -1,6 +1,6 @@
-//! [`Lanes`] for one float, on `std`'s math.
+//! [`Lanes`] for one float: `std`'s math, and the vectors' own for what `std` lacks.
 
-use super::{ExpParts, Lanes};
+use super::{ExpParts, Float, Lanes, Registers};
 use crate::fused;
 use crate::sets::Floats;
 
@@ -46,11 +46,36 @@ fn extreme_product(factor: f64, x: f64) -> f64 {
     (0..steps).fold(factor, |product, _| product * step)
 }
 
+/// Methods that `std` has under the same name. `#[fused]` cannot stamp a method's name.
+macro_rules! from_std {
+    ($($name:ident($($argument:ident)?)),*) => {$(
+        #[inline(always)]
+        fn $name(self $(, $argument: Self)?) -> Self {
+            Self::$name(self $(, $argument)?)
+        }
+    )*};
+}
+
 #[fused(F in Floats)]
 impl Lanes for F {
     type Condition = bool;
     type Exp = ScalarExp<F>;
+    type Raw = F;
 
+    from_std! {
+        abs(), copysign(sign), sqrt(), floor(), ceil(), round(), round_ties_even(), trunc(),
+        exp2(), exp_m1(), ln(), ln_1p(), log2(), log10(), powf(power), cbrt(), hypot(other),
+        sin(), cos(), tan(), asin(), acos(), atan(), atan2(other), sinh(), cosh(), tanh()
+    }
+
+    #[inline(always)]
+    fn into_raw(self) -> F {
+        self
+    }
+    #[inline(always)]
+    fn from_raw(raw: F) -> F {
+        raw
+    }
     #[inline(always)]
     fn constant(self, value: f64) -> F {
         value as F
@@ -68,76 +93,110 @@ impl Lanes for F {
         self == other
     }
     #[inline(always)]
-    fn is_nan(self) -> bool {
-        self.is_nan()
-    }
-    #[inline(always)]
     fn select(condition: bool, yes: F, no: F) -> F {
         if condition { yes } else { no }
     }
     #[inline(always)]
-    fn abs(self) -> F {
-        self.abs()
+    fn any(condition: bool) -> bool {
+        condition
     }
     #[inline(always)]
-    fn copysign(self, sign: F) -> F {
-        self.copysign(sign)
+    fn all(condition: bool) -> bool {
+        condition
     }
-    // `std`'s is a library call unless the build assumes FMA.
     #[inline(always)]
     fn mul_add(self, a: F, b: F) -> F {
+        // `std`'s is a library call unless the build assumes FMA.
         self * a + b
     }
     #[inline(always)]
-    fn sqrt(self) -> F {
-        self.sqrt()
+    fn at_least(self, floor: F) -> F {
+        if self < floor { floor } else { self }
     }
     #[inline(always)]
-    fn floor(self) -> F {
-        self.floor()
+    fn at_most(self, ceiling: F) -> F {
+        if ceiling < self { ceiling } else { self }
     }
     #[inline(always)]
-    fn ceil(self) -> F {
-        self.ceil()
+    fn max_number(self, other: F) -> F {
+        self.max(other)
     }
     #[inline(always)]
-    fn round(self) -> F {
-        self.round()
-    }
-    #[inline(always)]
-    fn trunc(self) -> F {
-        self.trunc()
+    fn min_number(self, other: F) -> F {
+        self.min(other)
     }
     #[inline(always)]
     fn exp_parts(self) -> ScalarExp<F> {
         ScalarExp { x: self, value: self.exp() }
     }
     #[inline(always)]
-    fn exp_m1(self) -> F {
-        self.exp_m1()
-    }
-    #[inline(always)]
-    fn ln(self) -> F {
-        self.ln()
-    }
-    #[inline(always)]
-    fn ln_1p(self) -> F {
-        self.ln_1p()
-    }
-    #[inline(always)]
     fn ln_1p_unit(self) -> F {
         self.ln_1p()
     }
     #[inline(always)]
-    fn powf(self, power: F) -> F {
-        self.powf(power)
+    fn remainder(self, divisor: F) -> F {
+        self % divisor
     }
     #[inline(always)]
-    fn tanh(self) -> F {
-        self.tanh()
+    fn sin_cos(self) -> (F, F) {
+        self.sin_cos()
     }
     #[inline(always)]
     fn each_pair(self, other: F, function: impl Fn(f64, f64) -> f64) -> F {
         function(self as f64, other as f64) as F
+    }
+}
+
+#[fused(F in Floats)]
+impl Registers for F {
+    type Element = F;
+
+    #[inline(always)]
+    fn has_fma() -> bool {
+        false
+    }
+    #[inline(always)]
+    fn pattern(self, bits: u64) -> F {
+        F::from_pattern(bits)
+    }
+    #[inline(always)]
+    fn and_bits(self, other: F) -> F {
+        F::from_bits(self.to_bits() & other.to_bits())
+    }
+    #[inline(always)]
+    fn or_bits(self, other: F) -> F {
+        F::from_bits(self.to_bits() | other.to_bits())
+    }
+    #[inline(always)]
+    fn xor_bits(self, other: F) -> F {
+        F::from_bits(self.to_bits() ^ other.to_bits())
+    }
+    #[inline(always)]
+    fn add_bits(self, other: F) -> F {
+        F::from_bits(self.to_bits().wrapping_add(other.to_bits()))
+    }
+    #[inline(always)]
+    fn sub_bits(self, other: F) -> F {
+        F::from_bits(self.to_bits().wrapping_sub(other.to_bits()))
+    }
+    #[inline(always)]
+    fn shl_bits(self, count: u32) -> F {
+        F::from_bits(self.to_bits() << count)
+    }
+    #[inline(always)]
+    fn shr_bits(self, count: u32) -> F {
+        F::from_bits(self.to_bits() >> count)
+    }
+    #[inline(always)]
+    fn has_bits(self, bits: F) -> bool {
+        self.to_bits() & bits.to_bits() == bits.to_bits()
+    }
+    #[inline(always)]
+    fn scale_natively(self, _: F) -> Option<F> {
+        None
+    }
+    #[inline(always)]
+    fn outlined<R>(self, body: impl FnOnce() -> R) -> R {
+        body()
     }
 }

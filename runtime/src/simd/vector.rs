@@ -2,10 +2,14 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use fearless_simd::{ExtractToken, Select, Simd, SimdBase, SimdFloat, SimdFloatElement};
+use fearless_simd::{
+    Bytes, ExtractToken, Select, Simd, SimdBase, SimdFloat, SimdFloatElement, SimdMask,
+};
 
-use super::exp::VectorExp;
-use super::{Float, Lanes};
+use super::{Float, Lanes, Registers, VectorExp, native};
+
+/// x86 returns its second operand if either is NaN, and NEON returns NaN.
+const HAS_ORDERED_MAX: bool = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
 
 type Register<S, T> = <T as SimdFloatElement>::Native<S>;
 
@@ -44,8 +48,10 @@ impl<S: Simd, T: Float> Vector<S, T> {
     /// As many values as there are, up to [`Self::LEN`], and then `fill`.
     #[inline(always)]
     pub fn load_partial(simd: S, values: &[T], fill: T) -> Self {
-        match T::load_masked::<S>(values, Self::splat(simd, fill).0) {
-            Some(loaded) => Self(loaded),
+        let padding = Self::splat(simd, fill).0.to_bytes();
+        // SAFETY: it reads no more than `values`.
+        match unsafe { native::load_masked(simd, values.as_ptr(), values.len(), padding) } {
+            Some(loaded) => Self(Bytes::from_bytes(loaded)),
             None => Self::from_fn(
                 simd,
                 #[inline(always)]
@@ -66,7 +72,9 @@ impl<S: Simd, T: Float> Vector<S, T> {
     /// Writes as many values as there are, up to [`Self::LEN`].
     #[inline(always)]
     pub fn store_partial(self, values: &mut [T]) {
-        if !T::store_masked::<S>(self.0, values) {
+        let (start, len) = (values.as_mut_ptr(), values.len());
+        // SAFETY: it writes no more than `values`.
+        if !unsafe { native::store_masked(self.simd(), self.0.to_bytes(), start, len) } {
             for (lane, &x) in self.0.as_slice().iter().enumerate() {
                 if let Some(value) = values.get_mut(lane) {
                     *value = x;
@@ -103,13 +111,6 @@ impl<S: Simd, T: Float> Vector<S, T> {
     #[inline(always)]
     pub fn reduce_max(self) -> T {
         self.0.reduce_max()
-    }
-
-    /// Compiles `body` as a function of its own with this instruction set. It is then optimised
-    /// once before it is inlined, not once for each use, which shortens builds.
-    #[inline(always)]
-    pub(super) fn outlined<R>(self, body: impl FnOnce() -> R) -> R {
-        self.simd().vectorize(body)
     }
 }
 
@@ -160,8 +161,17 @@ impl<S: Simd, T: Float> Neg for Vector<S, T> {
 
 impl<S: Simd, T: Float> Lanes for Vector<S, T> {
     type Condition = <Register<S, T> as SimdBase<S>>::Mask;
-    type Exp = VectorExp<S, T>;
+    type Exp = VectorExp<Self>;
+    type Raw = Self;
 
+    #[inline(always)]
+    fn into_raw(self) -> Self {
+        self
+    }
+    #[inline(always)]
+    fn from_raw(raw: Self) -> Self {
+        raw
+    }
     #[inline(always)]
     fn constant(self, value: f64) -> Self {
         Self::splat(self.simd(), T::from_f64(value))
@@ -186,16 +196,41 @@ impl<S: Simd, T: Float> Lanes for Vector<S, T> {
     fn select(condition: Self::Condition, yes: Self, no: Self) -> Self {
         Self(condition.select(yes.0, no.0))
     }
-    // x86 returns its second operand if either is NaN, and NEON returns NaN.
-    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    #[inline(always)]
+    fn any(condition: Self::Condition) -> bool {
+        condition.any_true()
+    }
+    #[inline(always)]
+    fn all(condition: Self::Condition) -> bool {
+        condition.all_true()
+    }
     #[inline(always)]
     fn at_least(self, floor: Self) -> Self {
-        Self(floor.0.max(self.0))
+        if HAS_ORDERED_MAX {
+            Self(floor.0.max(self.0))
+        } else {
+            Self::select(self.less(floor), floor, self)
+        }
     }
-    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     #[inline(always)]
     fn at_most(self, ceiling: Self) -> Self {
-        Self(ceiling.0.min(self.0))
+        if HAS_ORDERED_MAX {
+            Self(ceiling.0.min(self.0))
+        } else {
+            Self::select(ceiling.less(self), ceiling, self)
+        }
+    }
+    #[inline(always)]
+    fn max_number(self, other: Self) -> Self {
+        Self(self.0.max_precise(other.0))
+    }
+    #[inline(always)]
+    fn min_number(self, other: Self) -> Self {
+        Self(self.0.min_precise(other.0))
+    }
+    #[inline(always)]
+    fn round_ties_even(self) -> Self {
+        Self(self.0.round_ties_even())
     }
     #[inline(always)]
     fn abs(self) -> Self {
@@ -203,7 +238,13 @@ impl<S: Simd, T: Float> Lanes for Vector<S, T> {
     }
     #[inline(always)]
     fn copysign(self, sign: Self) -> Self {
-        Self(self.0.copysign(sign.0))
+        if const { size_of::<Self>() < 64 } {
+            return Self(self.0.copysign(sign.0));
+        }
+        // LLVM 22 miscompiles a select between `sign` and a blend of its bits under a constant
+        // mask (llvm-project issue 157929), so the mask is hidden from it.
+        let sign_bit = self.pattern(native::opaque(1 << (8 * size_of::<T>() - 1)));
+        self.xor_bits(self.xor_bits(sign).and_bits(sign_bit))
     }
     #[inline(always)]
     fn mul_add(self, a: Self, b: Self) -> Self {
@@ -231,53 +272,64 @@ impl<S: Simd, T: Float> Lanes for Vector<S, T> {
     }
     #[inline(always)]
     fn exp_parts(self) -> Self::Exp {
-        self.outlined(
-            #[inline(always)]
-            || VectorExp::new(super::exp::mantissa_exponent::<T, _>(self)),
-        )
-    }
-    #[inline(always)]
-    fn exp_m1(self) -> Self {
-        self.outlined(
-            #[inline(always)]
-            || super::exp::exp_m1(self),
-        )
-    }
-    #[inline(always)]
-    fn ln(self) -> Self {
-        self.outlined(
-            #[inline(always)]
-            || super::log::ln(self),
-        )
-    }
-    #[inline(always)]
-    fn ln_1p(self) -> Self {
-        self.outlined(
-            #[inline(always)]
-            || super::log::ln_1p(self),
-        )
-    }
-    #[inline(always)]
-    fn ln_1p_unit(self) -> Self {
-        self.outlined(
-            #[inline(always)]
-            || super::log::ln_1p_unit::<T, _>(self),
-        )
-    }
-    #[inline(always)]
-    fn powf(self, power: Self) -> Self {
-        self.outlined(
-            #[inline(always)]
-            || super::log::powf(self, power),
-        )
-    }
-    #[inline(always)]
-    fn tanh(self) -> Self {
-        let decay = (self.abs() * self.constant(-2.0)).exp_m1();
-        (decay / (decay + self.constant(2.0))).copysign(self)
+        VectorExp::of(self)
     }
     #[inline(always)]
     fn each_pair(self, other: Self, function: impl Fn(f64, f64) -> f64) -> Self {
         Self::from_fn(self.simd(), |lane| self.0[lane].each_pair(other.0[lane], &function))
+    }
+}
+
+impl<S: Simd, T: Float> Registers for Vector<S, T> {
+    type Element = T;
+
+    #[inline(always)]
+    fn has_fma() -> bool {
+        // Of x86's levels, those with wider vectors are those with FMA.
+        cfg!(target_arch = "aarch64") || size_of::<Register<S, T>>() > 16
+    }
+    #[inline(always)]
+    fn pattern(self, bits: u64) -> Self {
+        Self::splat(self.simd(), T::from_pattern(bits))
+    }
+    #[inline(always)]
+    fn and_bits(self, other: Self) -> Self {
+        Self(SimdFloat::from_bits(self.0.to_bits() & other.0.to_bits()))
+    }
+    #[inline(always)]
+    fn or_bits(self, other: Self) -> Self {
+        Self(SimdFloat::from_bits(self.0.to_bits() | other.0.to_bits()))
+    }
+    #[inline(always)]
+    fn xor_bits(self, other: Self) -> Self {
+        Self(SimdFloat::from_bits(self.0.to_bits() ^ other.0.to_bits()))
+    }
+    #[inline(always)]
+    fn add_bits(self, other: Self) -> Self {
+        Self(SimdFloat::from_bits(self.0.to_bits() + other.0.to_bits()))
+    }
+    #[inline(always)]
+    fn sub_bits(self, other: Self) -> Self {
+        Self(SimdFloat::from_bits(self.0.to_bits() - other.0.to_bits()))
+    }
+    #[inline(always)]
+    fn shl_bits(self, count: u32) -> Self {
+        Self(SimdFloat::from_bits(self.0.to_bits() << count))
+    }
+    #[inline(always)]
+    fn shr_bits(self, count: u32) -> Self {
+        Self(SimdFloat::from_bits(self.0.to_bits() >> count))
+    }
+    #[inline(always)]
+    fn has_bits(self, bits: Self) -> Self::Condition {
+        (self.0.to_bits() & bits.0.to_bits()).simd_eq(bits.0.to_bits())
+    }
+    #[inline(always)]
+    fn scale_natively(self, k: Self) -> Option<Self> {
+        Some(Self(native::scale::<S, T>(self.0, k.0)?))
+    }
+    #[inline(always)]
+    fn outlined<R>(self, body: impl FnOnce() -> R) -> R {
+        self.simd().vectorize(body)
     }
 }

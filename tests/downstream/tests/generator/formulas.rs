@@ -102,21 +102,41 @@ fn a_spelled_out_derivative_holds_in_its_block() {
 }
 
 #[test]
-fn nan_passes_through_comparisons_unless_the_formula_asks_for_it() {
+fn a_formula_treats_nan_as_its_rust_does() {
     #[vectorize]
-    fn step(x: f64, unused: f64) -> f64 {
-        let _ = unused;
-        if x > 0.0 { 1.0 } else { x.max(-1.0) }
+    fn choose(c: f64, a: f64, b: f64) -> (f64, f64, f64, f64) {
+        (if c > 0.0 { a } else { b }, a.max(b) + b.min(c), a.signum() * c.exp(), b.clamp(0.0, 1.0))
     }
-    #[vectorize]
-    fn filled(x: f64, fallback: f64) -> f64 {
-        if x.is_nan() { fallback } else { x }
+    let values = [f64::NAN, 0.0, 2.0, f64::NEG_INFINITY];
+    let [c, a, b] =
+        [1, 4, 16].map(|step| (0..64).map(|at| values[at / step % 4]).collect::<Vec<_>>());
+    let [mut first, mut second, mut third, mut fourth] = [[0.0_f64; 64]; 4];
+    choose::map(&c, &a, &b, (&mut first, &mut second, &mut third, &mut fourth)).unwrap();
+    for at in 0..64 {
+        let (got, want) =
+            ((first[at], second[at], third[at], fourth[at]), choose(c[at], a[at], b[at]));
+        assert_eq!(format!("{got:.9?}"), format!("{want:.9?}"));
     }
-    let (x, mut out) = ([f64::NAN, 2.0, -3.0], [0.0_f64; 3]);
-    step::map(&x, &[0.0, f64::NAN, 0.0], &mut out).unwrap();
-    assert!(out[0].is_nan() && out[1].is_nan() && out[2] == -1.0);
-    filled::map(&x, 9.0, &mut out).unwrap();
-    assert_eq!(out, [9.0, 2.0, -3.0]);
+}
+
+#[test]
+fn a_loss_passes_nan_on_unless_it_asks_for_it() {
+    #[loss]
+    fn step(y: f64, raw: f64) -> f64 {
+        if raw > 0.0 { 1.0 } else { (raw * y).max(-1.0).sqrt().max(0.5) }
+    }
+    #[loss]
+    fn skipping(y: f64, raw: f64) -> f64 {
+        if y.is_nan() { 0.0 } else { raw - y }
+    }
+    let (y, raw, mut out) = ([f64::NAN, 2.0, 1.0], [1.0, f64::NAN, -3.0], [0.0_f64; 3]);
+    Step.value(Batch::new(&y, &raw), &mut out).unwrap();
+    let scalars = [0, 1, 2].map(|at| step(y[at], raw[at]));
+    assert_eq!(format!("{out:?} {scalars:?}"), "[NaN, NaN, 0.5] [NaN, NaN, 0.5]");
+    Step.gradient(Batch::new(&y, &raw), &mut out).unwrap();
+    assert_eq!(format!("{out:?}"), "[NaN, NaN, 0.0]");
+    Skipping.value(Batch::new(&y, &raw), &mut out).unwrap();
+    assert_eq!(format!("{out:?} {}", skipping(y[0], raw[0])), "[0.0, NaN, -4.0] 0");
 }
 
 #[test]
