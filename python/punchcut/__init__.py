@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from . import _threads as _threads
 from . import bulkio as bulkio
 from . import loss as loss
 from ._native import __version__ as __version__

@@ -6,8 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.metaestimators import available_if
 
 from . import loss as losses
+from ._probabilities import has_probabilities
 from ._tree_base import Classifier, Options, Regressor, TreeEstimator
 
 Floats = NDArray[np.float64]
@@ -93,9 +95,15 @@ class BoostingClassifier(Boosting, Classifier):
         """The likeliest class of each row."""
         return self._decide(self._values(X))
 
+    @available_if(has_probabilities)
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each class."""
         return self._link(self._values(X))
+
+    @available_if(has_probabilities)
+    def predict_log_proba(self, X: Any) -> Any:
+        """The logarithm of `predict_proba`."""
+        return super().predict_log_proba(X)
 
     def staged_decision_function(self, X: Any) -> Iterator[Floats]:
         """`decision_function` after each round."""
@@ -105,6 +113,7 @@ class BoostingClassifier(Boosting, Classifier):
         """`predict` after each round."""
         return map(self._decide, self._stages(X))
 
+    @available_if(has_probabilities)
     def staged_predict_proba(self, X: Any) -> Iterator[Floats]:
         """`predict_proba` after each round."""
         return map(self._link, self._stages(X))

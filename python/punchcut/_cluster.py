@@ -121,5 +121,5 @@ class AgglomerativeClustering(ClusterMixin, Estimator):
             message = (
                 f"`connectivity` has {self.n_connected_components_} components; they were linked"
             )
-            warnings.warn(message, stacklevel=2)
+            warnings.warn(message, stacklevel=3)
         return self

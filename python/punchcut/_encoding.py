@@ -8,56 +8,20 @@ from numpy.typing import NDArray
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.model_selection import check_cv
 from sklearn.utils.multiclass import type_of_target
-from sklearn.utils.validation import (
-    check_array,
-    check_consistent_length,
-    column_or_1d,
-    validate_data,
-)
+from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from . import _native
-from ._estimator import Control, Estimator
-
-#: A column's distinct values, and each row's index among them.
-Factors = tuple[NDArray[Any], NDArray[Any]]
-
-
-def _key(value: Any) -> Any:
-    """All NaNs are one category."""
-    return np.nan if isinstance(value, float | np.floating) and value != value else value
-
-
-def _factorize(columns: list[NDArray[Any]], control: Control) -> list[Factors]:
-    def of_objects(column: NDArray[Any]) -> Factors:
-        values = column.tolist()
-        try:
-            indices = {value: index for index, value in enumerate(dict.fromkeys(values))}
-        except TypeError as error:
-            raise TypeError("each argument must be uniformly strings or numbers") from error
-        rows = np.fromiter(map(indices.__getitem__, values), np.uint32, len(values))
-        return np.fromiter(indices, column.dtype, len(indices)), rows
-
-    numbers = iter(_native.factorize([c for c in columns if c.dtype.kind in "iuf"], control))
-    return [next(numbers) if c.dtype.kind in "iuf" else of_objects(c) for c in columns]
-
-
-def _sorted(values: NDArray[Any]) -> NDArray[Any]:
-    """The categories in order, then None, then NaN."""
-    if values.dtype != object:
-        return np.sort(values)
-    keys = dict.fromkeys(map(_key, values))
-    missing = [value for value in (None, np.nan) if value in keys]
-    present = sorted(value for value in keys if value is not None and value is not np.nan)
-    return np.fromiter(present + missing, object)
+from ._categories import Factors, factorize
+from ._estimator import Estimator
+from ._fitted import ReadOnly
+from ._tables import Column, as_array, read_values
 
 
 def _codes(factors: list[Factors], categories: list[NDArray[Any]]) -> NDArray[np.int32]:
-    """Each row's index among the categories, or -1."""
-    codes = np.empty((len(factors[0][1]), len(factors)), np.int32, order="F")
-    for (values, rows), known, column in zip(factors, categories, codes.T, strict=True):
-        indices = {_key(value): index for index, value in enumerate(known.tolist())}
-        table = np.array([indices.get(_key(value), -1) for value in values.tolist()], np.int32)
-        table.take(rows, out=column, mode="clip")
+    """Each row's index among its column's categories, or -1."""
+    codes = np.empty((len(factors[0].rows), len(factors)), np.int32, order="F")
+    for of, known, column in zip(factors, categories, codes.T, strict=True):
+        of.codes(known, out=column)
     return codes
 
 
@@ -71,6 +35,8 @@ class TargetEncoder(OneToOneFeatureMixin, TransformerMixin, Estimator):
 
     _kind = "TargetEncoder"
     classes_: Any
+    encodings_ = ReadOnly()
+    target_mean_ = ReadOnly()
 
     def __init__(
         self,
@@ -94,22 +60,12 @@ class TargetEncoder(OneToOneFeatureMixin, TransformerMixin, Estimator):
         return tags
 
     def _factors(self, X: Any, *, reset: bool) -> list[Factors]:
-        if hasattr(X, "iloc") and X.ndim == 2 and X.size > 0:
-            columns = [
-                column.to_numpy(na_value=np.nan) if column.hasnans else column.to_numpy()
-                for _, column in X.items()
-            ]
-        else:
-            array = check_array(X, dtype=None, ensure_all_finite=False)
-            # NumPy would turn a list's numbers into strings, if it holds some.
-            is_mixed = not hasattr(X, "dtype") and array.dtype.kind == "U"
-            columns = list((np.asarray(X, dtype=object) if is_mixed else array).T)
-        validate_data(self, X, reset=reset, skip_check_array=True)
-        return _factorize(columns, self._control())
+        return factorize(self._columns(X, reset=reset), self._control())
 
     def _targets(self, y: Any) -> NDArray[Any]:
         if y is None:
             raise ValueError("TargetEncoder requires y to be passed, but the target y is None")
+        y = as_array("y", y)
         kind = type_of_target(y, input_name="y") if self.target_type == "auto" else self.target_type
         if kind not in ("continuous", "binary", "multiclass"):
             raise ValueError(
@@ -118,9 +74,9 @@ class TargetEncoder(OneToOneFeatureMixin, TransformerMixin, Estimator):
         self.target_type_, self.classes_, y = kind, None, column_or_1d(y, warn=True)
         if kind == "continuous":
             return np.asarray(y, dtype=np.float32 if y.dtype == np.float32 else np.float64)
-        factors = _factorize([y], self._control())
-        self.classes_ = _sorted(factors[0][0])
-        return _codes(factors, [self.classes_])[:, 0].view(np.uint32)
+        (factors,) = factorize([Column(y)], self._control())
+        self.classes_ = factors.categories()
+        return factors.codes(self.classes_).view(np.uint32)
 
     def _folds(self, X: Any, y: NDArray[Any], groups: Any) -> NDArray[Any]:
         classes = None if self.classes_ is None else y
@@ -138,11 +94,11 @@ class TargetEncoder(OneToOneFeatureMixin, TransformerMixin, Estimator):
 
     def _fit(self, X: Any, y: Any, groups: Any, *, is_cross_fitted: bool) -> Any:
         factors, targets = self._factors(X, reset=True), self._targets(y)
-        check_consistent_length(X, targets)
+        check_consistent_length(factors[0].rows, targets)
         if isinstance(self.categories, str) and self.categories == "auto":
-            self.categories_ = [_sorted(values) for values, _ in factors]
+            self.categories_ = [of.categories() for of in factors]
         elif len(self.categories) == len(factors) and not isinstance(self.categories, str):
-            self.categories_ = [np.fromiter(known, object) for known in self.categories]
+            self.categories_ = [read_values(known) for known in self.categories]
         else:
             raise ValueError(f"`categories` must be 'auto' or {len(factors)} lists, one a feature")
         classes = len(self.classes_) if self.target_type_ == "multiclass" else None
@@ -157,8 +113,10 @@ class TargetEncoder(OneToOneFeatureMixin, TransformerMixin, Estimator):
         )
         columns = _native.describe_target_encoder(self._model)
         means = np.array([column[-1] for column in columns[: classes or 1]])
-        self.encodings_ = [column[:-1] for column in columns]
-        self.target_mean_ = means if classes else means[0]
+        self.__dict__.update(
+            encodings_=[column[:-1] for column in columns],
+            target_mean_=means if classes else means[0],
+        )
         return encoded
 
     def fit(self, X: Any, y: Any) -> Self:

@@ -17,6 +17,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from . import _native, _note
+from ._fitted import all_or_nothing
+from ._tables import Column, as_array, as_floats, needs_columns, read_columns
 from ._threads import thread_count
 
 
@@ -42,6 +44,13 @@ class Estimator(BaseEstimator):
     _fixed_parameters: ClassVar[Mapping[str, Any]] = {}
 
     _model: Any
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        for name in ("fit", "partial_fit", "fit_transform", "fit_predict"):
+            method = getattr(cls, name, None)
+            if method is not None and (wrapped := all_or_nothing(method)) is not method:
+                setattr(cls, name, wrapped)
 
     def _model_type(self, stored: bytes) -> Any:
         """Loads what `_model.to_bytes()` stored."""
@@ -74,6 +83,8 @@ class Estimator(BaseEstimator):
         )
         if is_plain and reset:
             self.n_features_in_ = X.shape[1]
+        elif not is_plain and needs_columns(X):
+            return self._as_floats(self._columns(X, reset=reset), reset=reset)
         elif not is_plain or X.shape[1] != self.n_features_in_:
             X = validate_data(
                 self,
@@ -87,6 +98,19 @@ class Estimator(BaseEstimator):
             X = X.copy()
             X.sum_duplicates()
         return X
+
+    def _columns(self, X: Any, *, reset: bool) -> list[Column]:
+        """The columns of `X`, whose number and names are noted or checked."""
+        columns = read_columns(X)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return columns
+
+    def _as_floats(self, columns: list[Column], *, reset: bool) -> NDArray[Any]:
+        """Dates and durations are seconds, whatever their unit."""
+        if reset:
+            self._time_unit = "s"
+        # A model of release 0.1.0 has no unit, and was fitted in that of its columns.
+        return as_floats(columns, getattr(self, "_time_unit", None))
 
     def _control(self) -> Control:
         """For a prediction, or any other call that ends soon."""
@@ -133,7 +157,8 @@ class Estimator(BaseEstimator):
         check_is_fitted(self)
         state = self.__getstate__()
         model = state.pop("_model")
-        _native.save_with_note(path, model, _note.dumps(type(self).__name__, state))
+        note = _note.dumps(type(self).__name__, state, self.get_params(deep=False))
+        _native.save_with_note(path, model, note)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -173,7 +198,11 @@ def check_weights(sample_weight: Any, rows: int) -> NDArray[np.float64] | None:
     if np.isscalar(sample_weight):
         return np.full(rows, sample_weight, dtype=np.float64)
     weights: NDArray[np.float64] = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, order="C", input_name="sample_weight"
+        as_array("sample_weight", sample_weight),
+        ensure_2d=False,
+        dtype=np.float64,
+        order="C",
+        input_name="sample_weight",
     )
     if weights.shape != (rows,):
         raise ValueError(f"`sample_weight` is of shape {weights.shape}, but expected ({rows},)")

@@ -7,10 +7,12 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.metrics import d2_tweedie_score
+from sklearn.utils.metaestimators import available_if
 
 from . import _native
 from . import loss as losses
 from ._linear import LinearClassifier, LinearRegressor
+from ._probabilities import has_probabilities
 
 
 class LogisticRegression(LinearClassifier):
@@ -65,10 +67,12 @@ class LogisticRegression(LinearClassifier):
         """The solver's steps, in an array of one."""
         return np.array([super().n_iter_])
 
+    @available_if(has_probabilities)
     def predict_proba(self, X: Any) -> NDArray[Any]:
         """The probability of each class."""
         return self._output("predict_proba", X)
 
+    @available_if(has_probabilities)
     def predict_log_proba(self, X: Any) -> Any:
         """The logarithm of `predict_proba`."""
         return np.log(self.predict_proba(X))

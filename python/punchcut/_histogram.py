@@ -8,7 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._boosting import Boosting, BoostingClassifier, BoostingRegressor, Floats
+from ._categories import factorize
+from ._tables import Column, categorical_columns, column_names
 from ._tree_base import Options
+from ._values import is_missing, keys
+
+
+def _is_float(key: Any) -> bool:
+    """Whether a finite float or NaN stands for this category, and for no other."""
+    return key is None or (isinstance(key, int | float) and abs(key) < 2**53)
+
+
+def _check_comparable(feature: int, values: NDArray[Any], known: NDArray[Any]) -> None:
+    """Numbers for a feature of text would all be unseen, which nobody means."""
+    is_text = all(isinstance(category, str) for category in known)
+    if is_text and values.dtype.kind in "iuf" and not np.isnan(values).all():
+        raise ValueError(f"column {feature} of `X` is of numbers, but its categories are text")
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -39,20 +54,18 @@ class _Binned(Boosting):
         return options
 
     def _check_samples(self, X: Any, *, reset: bool) -> Any:
-        """Columns of a pandas frame that name their categories in words become codes."""
-        is_frame = hasattr(X, "iloc") and X.ndim == 2
+        """The native model names categories by floats. Any others are replaced by codes."""
         if reset:
-            self._categorical = self._find_categorical(X if is_frame else None)
-            listed = [at for at in self._categorical if is_frame and 0 <= at < X.shape[1]]
-            levels = {at: X.iloc[:, at].astype("category").cat.categories for at in listed}
-            self._words = {at: of.tolist() for at, of in levels.items() if of.dtype.kind == "O"}
-        words = getattr(self, "_words", {})
-        if is_frame and words and X.shape[1] > max(words):
-            X = X.copy(deep=False)
-            for at, known in words.items():
-                codes = X.iloc[:, at].astype("category").cat.set_categories(known).cat.codes
-                X.isetitem(at, codes.where(codes >= 0))
-        X = super()._check_samples(X, reset=reset)
+            self._categorical = self._find_categorical(X)
+            #: The categories of each feature that is replaced by codes, in the order of those.
+            self._words: dict[int, list[Any]] = {}
+        else:
+            self._check_fitted()
+        is_floats = type(X) is np.ndarray and X.dtype in (np.float64, np.float32)
+        if self._words or (self._categorical and not is_floats):
+            X = self._as_floats(self._coded(self._columns(X, reset=reset), reset), reset=reset)
+        else:
+            X = super()._check_samples(X, reset=reset)
         if reset and np.asarray(self.categorical_features).dtype == bool:
             size, features = np.size(self.categorical_features), X.shape[1]
             if size != features:
@@ -61,17 +74,33 @@ class _Binned(Boosting):
                 )
         return X
 
-    def _find_categorical(self, frame: Any) -> list[int]:
+    def _coded(self, columns: list[Column], reset: bool) -> list[Column]:
+        listed = list(self._words)
+        if reset:
+            # The native fit refuses an index that is out of range.
+            listed = [at for at in range(len(columns)) if at in self._categorical]
+        found = factorize([columns[at] for at in listed], self._control())
+        for at, factors in zip(listed, found, strict=True):
+            if reset and not all(map(_is_float, keys(factors.values))):
+                self._words[at] = [of for of in factors.categories() if not is_missing(of)]
+            if at in self._words:
+                known = np.fromiter(self._words[at], object)
+                _check_comparable(at, factors.values, known)
+                # Each row's code is its index here, and an unseen category's -1 makes it missing.
+                codes = np.arange(len(known), dtype=np.min_scalar_type(len(known)))
+                columns[at] = Column(codes, factors.codes(known))
+        return columns
+
+    def _find_categorical(self, X: Any) -> list[int]:
         given = self.categorical_features
         if given is None or (isinstance(given, str) and given == "from_dtype"):
-            dtypes = [] if given is None or frame is None else frame.dtypes
-            return [at for at, dtype in enumerate(dtypes) if dtype.name == "category"]
+            return [] if given is None else categorical_columns(X)
         given = np.asarray(given)
         match given.dtype.kind if given.ndim == 1 else None:
             case "b":
                 return [int(at) for at in np.flatnonzero(given)]
             case "U" | "O":
-                return self._indices(given.tolist(), [] if frame is None else frame.columns)
+                return self._indices(given.tolist(), column_names(X))
             case kind if kind in ("i", "u") or given.size == 0:
                 return [int(at) for at in given]
         raise ValueError(

@@ -10,6 +10,8 @@ from sklearn.utils.validation import check_array
 
 from . import _native
 from ._estimator import ALL_THREADS, Estimator, check_weights
+from ._fitted import ReadOnly
+from ._tables import as_array
 
 
 def _column(name: str, values: Any) -> NDArray[Any]:
@@ -22,7 +24,7 @@ def _column(name: str, values: Any) -> NDArray[Any]:
     ):
         return values
     array: NDArray[Any] = check_array(
-        values,
+        as_array(name, values),
         ensure_2d=False,
         dtype=[np.float64, np.float32],
         ensure_all_finite=False,
@@ -53,6 +55,11 @@ class IsotonicRegression(RegressorMixin, TransformerMixin, Estimator):
     """A monotonic, piecewise linear function of one feature, with scikit-learn's parameters."""
 
     _kind = "IsotonicRegression"
+    X_max_ = ReadOnly()
+    X_min_ = ReadOnly()
+    X_thresholds_ = ReadOnly()
+    increasing_ = ReadOnly()
+    y_thresholds_ = ReadOnly()
 
     def __init__(
         self,
@@ -77,16 +84,17 @@ class IsotonicRegression(RegressorMixin, TransformerMixin, Estimator):
         if self.increasing not in (True, False, "auto"):
             raise ValueError(f"`increasing` is {self.increasing!r}, but expected a bool or 'auto'")
         X, y = _column("X", X), _column("y", y)
-        self.increasing_ = bool(
-            check_increasing(X, y) if self.increasing == "auto" else self.increasing
-        )
-        weights, limits = (
-            check_weights(sample_weight, len(y)),
-            (self.increasing_, self.y_min, self.y_max),
-        )
+        increasing = bool(check_increasing(X, y) if self.increasing == "auto" else self.increasing)
+        weights, limits = check_weights(sample_weight, len(y)), (increasing, self.y_min, self.y_max)
         self._model = _native.fit_isotonic(X, y, weights, limits, self._control())
-        self.X_thresholds_, self.y_thresholds_ = _native.describe_isotonic(self._model)
-        self.X_min_, self.X_max_ = self.X_thresholds_[[0, -1]]
+        knots, levels = _native.describe_isotonic(self._model)
+        self.__dict__.update(
+            increasing_=increasing,
+            X_thresholds_=knots,
+            y_thresholds_=levels,
+            X_min_=knots[0],
+            X_max_=knots[-1],
+        )
         return self
 
     def predict(self, T: Any) -> NDArray[Any]:

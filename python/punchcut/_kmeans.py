@@ -10,11 +10,13 @@ from sklearn.exceptions import ConvergenceWarning
 
 from . import _native
 from ._estimator import Estimator, check_count, check_weights
+from ._fitted import ReadOnly
 
 
 class _Centers(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Estimator):
     _fixed_parameters: ClassVar = {"algorithm": "lloyd"}
     _sparse_formats = ("csr",)
+    cluster_centers_ = ReadOnly()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -39,10 +41,10 @@ class _Centers(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
         with self._fitting(unit) as control:
             self._model = _native.fit_kmeans(X, weights, self._options(), control)
         centers, self.labels_, self.inertia_, steps = _native.describe_kmeans(self._model)
-        self.cluster_centers_, self._n_features_out = centers.astype(X.dtype), len(centers)
+        self.__dict__.update(cluster_centers_=centers.astype(X.dtype), _n_features_out=len(centers))
         if (found := np.count_nonzero(np.bincount(self.labels_))) < len(centers):
             message = f"only {found} of {len(centers)} clusters have rows; X may have duplicates"
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
         return steps
 
     def predict(self, X: Any) -> NDArray[Any]:

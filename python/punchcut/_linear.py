@@ -37,8 +37,6 @@ class LinearEstimator(Estimator):
         return self._model.parameters() if is_warm else None
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, start: Any) -> Self:
-        # A failed fit must not leave an old model beside new classes or features.
-        self.__dict__.pop("_model", None)
         X = self._check_samples(X, reset=True)
         return self._solve(X, self._encode(check_targets(self, y)), sample_weight, start=start)
 
@@ -129,4 +127,4 @@ class LinearClassifier(ClassifierMixin, LinearEstimator):
 
 def warn_unless_converged(model: _native.LinearModel) -> None:
     if warning := model.ending()[1]:
-        warnings.warn(warning, ConvergenceWarning, stacklevel=5)
+        warnings.warn(warning, ConvergenceWarning, stacklevel=6)

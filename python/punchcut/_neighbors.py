@@ -9,6 +9,7 @@ from scipy import sparse
 
 from . import _native
 from ._estimator import Estimator, check_count
+from ._fitted import ReadOnly
 
 
 def metric_name(metric: Any, p: Any) -> str:
@@ -30,6 +31,8 @@ class NearestNeighbors(Estimator):
     _kind = "NearestNeighbors"
     _sparse_formats = ("csr",)
     _fixed_parameters: ClassVar = {"leaf_size": 30, "metric_params": None}
+    effective_metric_ = ReadOnly()
+    n_samples_fit_ = ReadOnly()
 
     def __init__(
         self,
@@ -57,7 +60,7 @@ class NearestNeighbors(Estimator):
         X, metric = self._check_samples(X, reset=True), metric_name(self.metric, self.p)
         with self._fitting() as control:
             self._model = _native.fit_neighbors(X, metric, self.algorithm, control)
-        self.n_samples_fit_, self.effective_metric_ = X.shape[0], metric
+        self.__dict__.update(n_samples_fit_=X.shape[0], effective_metric_=metric)
         return self
 
     def _find(self, X: Any, wanted: float) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:

@@ -9,6 +9,7 @@ from sklearn.utils.metaestimators import available_if
 
 from . import loss as losses
 from ._linear import LinearClassifier, LinearEstimator, LinearRegressor
+from ._probabilities import has_probabilities
 from ._targets import check_targets
 
 #: Each makes a loss from `epsilon`.
@@ -88,13 +89,6 @@ class _SGDClassifier(_SGD, LinearClassifier):
         return self._solve(X, indices, sample_weight, batch=(len(self.classes_), earlier))
 
 
-def _has_probabilities(estimator: Any) -> bool:
-    loss = estimator.loss
-    if isinstance(loss, str):
-        return loss in ("log_loss", "modified_huber")
-    return True
-
-
 class SGDClassifier(_SGDClassifier):
     """A linear classifier fitted by SGD, with scikit-learn's parameters.
 
@@ -151,12 +145,12 @@ class SGDClassifier(_SGDClassifier):
         self.average = average
         self.intercept_decay = intercept_decay
 
-    @available_if(_has_probabilities)
+    @available_if(has_probabilities)
     def predict_proba(self, X: Any) -> NDArray[Any]:
         """The probability of each class."""
         return self._output("predict_proba", X)
 
-    @available_if(_has_probabilities)
+    @available_if(has_probabilities)
     def predict_log_proba(self, X: Any) -> Any:
         """The logarithm of `predict_proba`."""
         return np.log(self.predict_proba(X))

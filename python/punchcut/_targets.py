@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_array, column_or_1d
 
 from ._estimator import encode_classes
+from ._tables import as_array
 
 
 def check_targets(estimator: object, y: Any, *, has_many_outputs: bool = False) -> NDArray[Any]:
@@ -14,6 +15,7 @@ def check_targets(estimator: object, y: Any, *, has_many_outputs: bool = False) 
     if y is None:
         name = type(estimator).__name__
         raise ValueError(f"{name} requires y to be passed, but the target y is None")
+    y = as_array("y", y)
     is_plain = type(y) is np.ndarray and y.ndim == 1 and len(y) > 0 and y.dtype.kind in "biuf"
     if not (is_plain and np.isfinite(y).all()):
         y = check_array(y, ensure_2d=False, dtype=None, input_name="y")

@@ -141,7 +141,7 @@ class GibbsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     def _corpus(self, X: Any, *, reset: bool) -> _native.Corpus:
         if reset:
-            for name in ("_model", "vocabulary_", "feature_names_in_"):
+            for name in ("vocabulary_", "feature_names_in_"):
                 self.__dict__.pop(name, None)
         else:
             self._check_fitted()

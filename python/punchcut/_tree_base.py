@@ -55,24 +55,18 @@ class TreeEstimator(Estimator):
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fits the model. A row of weight 0 is left out."""
         earlier = getattr(self, "_model", None) if getattr(self, "warm_start", False) else None
-        before = dict(self.__dict__)
-        try:
-            X = self._check_samples(X, reset=earlier is None)
-            y = check_targets(self, y, has_many_outputs=self._has_many_outputs)
-            y = y.reshape(len(y), -1)
-            if len(y) != X.shape[0]:
-                raise ValueError(f"`y` has {len(y)} rows, but expected {X.shape[0]}, as in X")
-            y, weights = self._encode(y, check_weights(sample_weight, len(y)), earlier is None)
-            if earlier is None:
-                self._fit_seed = self._seed()
-            self.n_outputs_ = y.shape[1]
-            with self._fitting(self._unit) as control:
-                data = (X, y, weights)
-                self._model = TreeModel.fit(self._kind, self._options(), data, earlier, control)
-        except BaseException:
-            # The attributes of a failed fit must not be paired with the model of an older one.
-            self.__dict__ = before
-            raise
+        X = self._check_samples(X, reset=earlier is None)
+        y = check_targets(self, y, has_many_outputs=self._has_many_outputs)
+        y = y.reshape(len(y), -1)
+        if len(y) != X.shape[0]:
+            raise ValueError(f"`y` has {len(y)} rows, but expected {X.shape[0]}, as in X")
+        y, weights = self._encode(y, check_weights(sample_weight, len(y)), earlier is None)
+        if earlier is None:
+            self._fit_seed = self._seed()
+        self.n_outputs_ = y.shape[1]
+        with self._fitting(self._unit) as control:
+            data = (X, y, weights)
+            self._model = TreeModel.fit(self._kind, self._options(), data, earlier, control)
         return self
 
     def _encode(self, y: NDArray[Any], weights: Weights, reset: bool) -> tuple[Any, Weights]:

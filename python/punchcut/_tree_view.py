@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from ._fitted import read_only
 from ._native import TreeModel
 
 Names = Iterable[Any] | None
@@ -35,6 +36,11 @@ class Tree:
             raise AttributeError(f"a Tree has no attribute {name!r}")
         return self.nodes[name]
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if not name.startswith("_"):
+            raise AttributeError(f"`{name}` is read-only; only a fit changes the model")
+        super().__setattr__(name, value)
+
     @property
     def children_left(self) -> NDArray[np.int32]:
         """The index of each node's left child, or -1 for a leaf."""
@@ -48,7 +54,8 @@ class Tree:
     @cached_property
     def value(self) -> NDArray[np.float64]:
         """A row for each node: its prediction for each output, or each class's share."""
-        return self._model.node_values(self._index)
+        values: NDArray[np.float64] = read_only(self._model.node_values(self._index))
+        return values
 
     @property
     def node_count(self) -> int:

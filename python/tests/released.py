@@ -1,4 +1,4 @@
-"""Estimators as a release stored them. Run this with that release installed to write its archive."""
+"""Estimators as a release stored them. Run it on that release to write the archive."""
 
 import io
 import pickle
