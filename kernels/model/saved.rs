@@ -7,8 +7,10 @@
 //! | 4 | the CRC-32 of all that follows, little-endian |
 //! | rest | two CBOR items: the kind of model as text, and the model as a map of named fields; then perhaps a third, a note as text |
 
-use std::path::Path;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
+use atomic_write_file::AtomicWriteFile;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -17,6 +19,8 @@ use super::Error;
 const MAGIC: [u8; 8] = *b"PUNCHCUT";
 const VERSION: u32 = 1;
 const HEADER_LEN: usize = 16;
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
 
 /// A fitted model that can be stored. Later releases open what this one writes.
 pub trait Saved: Serialize + DeserializeOwned {
@@ -54,7 +58,8 @@ pub trait Saved: Serialize + DeserializeOwned {
         Ok(model)
     }
 
-    /// Writes the model to a file. A file that is already there stays whole if this fails.
+    /// Writes the model to a file. A file that is already there keeps its permissions, and stays
+    /// whole until the new bytes are on the disk. A symbolic link is followed.
     ///
     /// # Errors
     /// If the file cannot be written.
@@ -111,15 +116,27 @@ fn append(bytes: &mut Vec<u8>, item: &impl Serialize) {
 }
 
 fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let mut unfinished = path.as_os_str().to_owned();
-    unfinished.push(format!(".{}.partial", std::process::id()));
-    std::fs::write(&unfinished, bytes).and_then(|()| std::fs::rename(&unfinished, path)).map_err(
-        |source| {
-            // The error to report is the first one.
-            let _ = std::fs::remove_file(&unfinished);
-            Error::Io { path: path.to_owned(), source }
-        },
-    )
+    let write = || {
+        // A pipe or a device is written to, never replaced.
+        if path.metadata().is_ok_and(|found| !found.is_file()) {
+            return std::fs::write(path, bytes);
+        }
+        let mut file = AtomicWriteFile::open(behind_links(path)?)?;
+        file.write_all(bytes)?;
+        file.commit()
+    };
+    write().map_err(|source| Error::Io { path: path.to_owned(), source })
+}
+
+/// Where the links at `path` lead. Unlike in `canonicalize`, no file need be there yet.
+fn behind_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..=MOST_LINKS {
+        let Ok(target) = path.read_link() else { return Ok(path) };
+        path.pop();
+        path.push(target);
+    }
+    Err(io::Error::other("too many levels of symbolic links"))
 }
 
 fn unreadable(error: ciborium::de::Error<std::io::Error>) -> Error {
