@@ -1,14 +1,21 @@
 //! Which threads a parallel loop runs on.
 //!
 //! In order: the count given to [`with_count`], the rayon pool that the caller is already in,
-//! the count given to [`set_count`], and rayon's global pool. A forked child gets fresh threads,
-//! since its parent's do not exist there.
+//! the count given to [`set_count`], the lower of `RAYON_NUM_THREADS` and `OMP_NUM_THREADS`, and
+//! rayon's global pool. A forked child gets fresh threads, since its parent's do not exist there.
+
+mod process;
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use process::Process;
+
+/// So many threads are started even on fewer cores. Thousands would only search each other for work.
+const ALWAYS_GRANTED: usize = 16;
 
 /// 0 stands for no choice, here and below.
 static PROCESS_COUNT: AtomicUsize = AtomicUsize::new(0);
@@ -17,7 +24,7 @@ thread_local! {
     static SCOPED_COUNT: Cell<usize> = const { Cell::new(0) };
 }
 
-/// Sets how many threads this process's loops use; `None` means all cores.
+/// Sets how many threads this process's loops use; `None` restores the default.
 pub fn set_count(count: Option<usize>) {
     PROCESS_COUNT.store(count.unwrap_or(0), Relaxed);
 }
@@ -62,22 +69,31 @@ pub fn install<R: Send>(work: impl FnOnce() -> R + Send) -> R {
 /// The size of the pool of our own that is called for, if the caller's or the global one is not.
 fn own_count() -> Option<usize> {
     if let count @ 1.. = SCOPED_COUNT.get() {
-        return Some(count);
+        return Some(granted(count));
     }
     if rayon::current_thread_index().is_some() {
         return None;
     }
     match PROCESS_COUNT.load(Relaxed) {
-        0 => is_forked().then(|| std::thread::available_parallelism().map_or(1, usize::from)),
-        count => Some(count),
+        0 => own_default(),
+        count => Some(granted(count)),
     }
 }
 
-/// Whether the global pool was first asked for by another process.
-fn is_forked() -> bool {
-    static OWNER: AtomicU32 = AtomicU32::new(0);
-    let process = std::process::id();
-    OWNER.compare_exchange(0, process, Relaxed, Relaxed).is_err_and(|owner| owner != process)
+/// As [`own_count`], where no count was chosen.
+fn own_default() -> Option<usize> {
+    let Process { cores, limit, is_forked } = Process::current();
+    limit.map(granted).or(is_forked.then_some(cores))
+}
+
+/// How many threads there are if no count is chosen.
+#[cfg(feature = "python")]
+pub(crate) fn default_count() -> usize {
+    own_default().unwrap_or_else(rayon::current_num_threads)
+}
+
+fn granted(count: usize) -> usize {
+    if count <= ALWAYS_GRANTED { count } else { count.min(Process::current().cores) }
 }
 
 fn pool(count: usize) -> Arc<ThreadPool> {

@@ -130,3 +130,59 @@ fn loops_run_in_the_callers_pool() {
 fn a_panic_reaches_the_caller() {
     prange(0..100).cost(LONG).for_each(|item| assert!(item != 77, "item {item}"));
 }
+
+#[test]
+fn a_huge_count_means_all_cores() {
+    let cores = std::thread::available_parallelism().unwrap().get();
+    threads::with_count(Some(100_000), || {
+        assert_eq!(threads::count(), cores);
+        assert_eq!(prange(0..100_usize).cost(LONG).sum(|item| item), 4950);
+    });
+}
+
+/// Runs the test `name` alone in a process of its own, with these variables.
+fn passes_alone(name: &str, variables: &[(&str, &str)]) -> bool {
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    command.args(["--ignored", "--exact", name]);
+    command.env_remove("OMP_NUM_THREADS").env_remove("RAYON_NUM_THREADS");
+    let output = command.envs(variables.iter().copied()).output().unwrap();
+    String::from_utf8_lossy(&output.stdout).contains("1 passed")
+}
+
+#[test]
+fn the_lowest_limit_in_the_environment_holds() {
+    let name = "prange::has_three_threads";
+    assert!(passes_alone(name, &[("OMP_NUM_THREADS", "3,2")]));
+    assert!(passes_alone(name, &[("OMP_NUM_THREADS", "3"), ("RAYON_NUM_THREADS", "5")]));
+    assert!(passes_alone(name, &[("OMP_NUM_THREADS", "many"), ("RAYON_NUM_THREADS", "3")]));
+}
+
+#[test]
+#[ignore = "needs a process of its own"]
+fn has_three_threads() {
+    assert_eq!(prange(0..8).cost(LONG).map(|_| threads::count()), [3; 8]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_child_runs_loops_though_its_parent_used_only_rayon() {
+    assert!(passes_alone("prange::forks_after_rayon", &[]));
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs a process of its own"]
+fn forks_after_rayon() {
+    rayon::join(|| (), || ());
+    let mut status = -1;
+    // SAFETY: the other threads are idle, and the child leaves without returning.
+    unsafe {
+        let child = libc::fork();
+        if child == 0 {
+            libc::alarm(20);
+            libc::_exit(i32::from(prange(0..100_usize).cost(LONG).sum(|item| item) != 4950));
+        }
+        libc::waitpid(child, &raw mut status, 0);
+    }
+    assert_eq!(status, 0);
+}
