@@ -78,9 +78,10 @@ pub(super) fn binding(
     }
     for Parameter { name, .. } in with(Passing::Written) {
         let label = name.to_string();
-        steps.extend(
-            quote!(let mut #name = #python::generated::write(#label, #name, &[#(&#arrays),*])?;),
-        );
+        // Sound because inputs are taken first, and `arrays` has all that were taken so far.
+        steps.extend(quote! {
+            let mut #name = unsafe { #python::ArrayMut::new(#label, #name, &[#(&#arrays),*]) }?;
+        });
         arrays.push(name);
     }
     // A Python number has no dtype of its own, so it takes on that of an array of the same type.
@@ -126,7 +127,7 @@ pub(super) fn binding(
             #[#python::pyo3::pyfunction(name = #label, crate = #pyo3_path)]
             fn punchcut_binding<'py>(#py: #python::pyo3::Python<'py>, #(#declared),*) -> #python::pyo3::PyResult<#python::pyo3::Bound<'py, #python::pyo3::PyAny>> {
                 #steps
-                let #returned = #py.detach(move || #name(#(#arguments),*))?;
+                let #returned = #python::catch_panic(|| #py.detach(move || #name(#(#arguments),*)))??;
                 #python::pyo3::IntoPyObjectExt::into_bound_py_any(#converted, #py)
             }
 

@@ -42,6 +42,19 @@ fn arange(count: usize) -> Vec<N> {
     (0..count).map(|number| number as N).collect()
 }
 
+/// The elements of `x` at `indices`. One that is out of range is an `IndexError`.
+#[fused(N in Numbers, python)]
+fn take(x: &[N], indices: &[i64]) -> Vec<N> {
+    indices.iter().map(|&index| x[index as usize]).collect()
+}
+
+/// Flips each of `flags` where `mask` is true, and returns how many those are.
+#[fused(B in [bool], python)]
+fn flip(mask: &[B], flags: &mut [B]) -> usize {
+    flags.iter_mut().zip(mask).for_each(|(flag, &is_chosen)| *flag ^= is_chosen);
+    mask.iter().map(|&is_chosen| usize::from(is_chosen)).sum()
+}
+
 /// Like the squared error up to `delta`, and like the absolute error beyond.
 #[loss(requires(delta > 0.0))]
 fn pseudo_huber(y: f64, raw: f64, delta: f64) -> f64 {
@@ -69,6 +82,6 @@ fn corners(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
 #[pymodule]
 fn my_kernels(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.export::<row_sums>()?.export::<scale>()?.export::<running_sum>()?.export::<arange>()?;
-    module.export::<PseudoHuber>()?;
+    module.export::<take>()?.export::<flip>()?.export::<PseudoHuber>()?;
     module.add_function(wrap_pyfunction!(corners, module)?)
 }

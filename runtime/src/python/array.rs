@@ -1,65 +1,119 @@
 //! An array argument that is read.
 
+use std::cell::OnceCell;
+use std::ffi::c_int;
 use std::ops::Range;
 
-use ndarray::{ArrayViewD, Axis, IxDyn, RawArrayViewMut, ShapeBuilder};
+use ndarray::{ArrayD, ArrayViewD, Axis, IxDyn, RawArrayViewMut, ShapeBuilder};
+use numpy::npyffi::{_PyArray_GET_ITEM_DATA, NPY_ARRAY_C_CONTIGUOUS};
 use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyException, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyMemoryView, PyType};
 use pyo3::{ffi, intern};
 
-use super::type_error;
+use super::axes::Axes;
+use super::{exact, type_error};
 use crate::formula::Layout;
-use crate::{AnyView, DType, Element, Error, Input, Shape, fused};
+use crate::{AnyView, DType, Error, Input, Shape, fused};
 
 pub(super) const NUMBERS: &str = "bool, an integer type, float32 or float64";
 
 /// An argument as an aligned NumPy array in native byte order, with the name that errors give it.
-#[derive(Clone, Debug)]
+///
+/// It has no `Clone`: a copy made from an [`ArrayMut`](super::ArrayMut) would alias it.
+///
+/// ```compile_fail,E0599
+/// # use punchcut::python::{Array, ArrayMut};
+/// fn alias<'py>(array: &ArrayMut<'py>) -> Array<'py> {
+///     (**array).clone()
+/// }
+/// ```
+#[derive(Debug)]
 pub struct Array<'py> {
     pub(super) name: &'static str,
     pub(super) array: Bound<'py, PyUntypedArray>,
+    // Python code can assign to the array's `dtype`, `shape` and `strides` during the call, as when
+    // another argument is converted. So all that is checked is read once, and kept here.
     dtype: DType,
+    data: *mut u8,
+    shape: Axes<usize>,
+    pub(super) strides: Axes<isize>,
+    pub(super) flags: c_int,
+    /// Whether it is aligned, and in native byte order.
+    pub(super) is_native: bool,
+    /// A copy, if it is of `bool` and has bytes other than 0 and 1.
+    valid_bools: OnceCell<Box<ArrayD<bool>>>,
 }
 
 impl<'py> Array<'py> {
     /// Takes a NumPy array in any layout, or any object with the buffer protocol, without a copy.
-    /// Lists, pandas columns, and swapped or unaligned arrays are converted as `numpy.asarray` does.
+    /// Lists, columns of tables, and swapped or unaligned arrays are converted as `numpy.asarray`
+    /// does, unless that would round an integer.
     ///
     /// # Errors
     /// A `TypeError` or `ValueError` that names the argument.
+    #[inline]
     pub fn new(name: &'static str, object: &Bound<'py, PyAny>) -> PyResult<Self> {
-        let array = Self::in_place(name, object)?;
-        if array.is_native() { Ok(array) } else { array.converted(array.dtype) }
+        let mut array = Self::in_place(name, object)?;
+        if !array.is_native {
+            array = array.converted(array.dtype)?;
+        }
+        if array.dtype == DType::F64
+            && !object.is(&array.array)
+            && !object.is_instance_of::<PyUntypedArray>()
+        {
+            exact::check(object, &array)?;
+        }
+        Ok(array)
     }
 
     /// As [`Array::new`], but perhaps not fit for a view.
+    #[inline]
     pub(super) fn in_place(name: &'static str, object: &Bound<'py, PyAny>) -> PyResult<Self> {
         let array = match object.cast_exact::<PyUntypedArray>() {
             Ok(array) => array.clone(),
             Err(_) => as_array(name, object)?,
         };
-        let dtype = known_dtype(name, &array.dtype())?;
-        Ok(Self { name, array, dtype })
-    }
-
-    pub(super) fn is_native(&self) -> bool {
-        let is_whole = |stride: &isize| stride.unsigned_abs() & (self.dtype.size() - 1) == 0;
-        self.array.is_aligned()
-            && self.array.strides().iter().all(is_whole)
-            && self.array.dtype().is_native_byteorder() != Some(false)
+        let descriptor = array.dtype();
+        let dtype = known_dtype(name, &descriptor)?;
+        let (shape, strides) = (array.shape(), array.strides());
+        // SAFETY: `array` is a live NumPy array.
+        let fields = unsafe { &*_PyArray_GET_ITEM_DATA(array.as_array_ptr()) };
+        // An empty array may lie at any address, but even an empty slice must be aligned.
+        let data: *mut u8 = if shape.contains(&0) {
+            std::ptr::dangling_mut::<u64>().cast()
+        } else {
+            fields.data.cast()
+        };
+        let offsets = strides.iter().fold(data.addr(), |all, stride| all | stride.unsigned_abs());
+        Ok(Self {
+            name,
+            dtype,
+            data,
+            shape: shape.into(),
+            strides: strides.into(),
+            flags: fields.flags,
+            is_native: offsets & (dtype.size() - 1) == 0
+                && descriptor.is_native_byteorder() != Some(false),
+            valid_bools: OnceCell::new(),
+            array,
+        })
     }
 
     /// A copy of type `dtype`, in row-major order.
+    #[cold]
     fn converted(&self, dtype: DType) -> PyResult<Self> {
         let py = self.array.py();
-        let array = self
-            .array
-            .call_method1(intern!(py, "astype"), (descriptor(py, dtype), "C"))?
-            .cast_into()?;
-        Ok(Self { name: self.name, array, dtype })
+        let copy = self.array.call_method1(intern!(py, "astype"), (descriptor(py, dtype), "C"))?;
+        let copy = Self::in_place(self.name, &copy)?;
+        assert!(copy.is_native, "NumPy aligns the arrays that it allocates");
+        Ok(copy)
+    }
+
+    pub(super) fn is_contiguous(&self) -> bool {
+        self.flags & NPY_ARRAY_C_CONTIGUOUS != 0
     }
 
     /// This array if it has type `dtype`, and otherwise a copy cast as `astype` does.
@@ -75,7 +129,7 @@ impl<'py> Array<'py> {
     /// # Errors
     /// If NumPy cannot make the copy.
     pub fn contiguous(self) -> PyResult<Self> {
-        if self.array.is_c_contiguous() { Ok(self) } else { self.converted(self.dtype) }
+        if self.is_contiguous() { Ok(self) } else { self.converted(self.dtype) }
     }
 
     /// The type of its elements.
@@ -85,7 +139,7 @@ impl<'py> Array<'py> {
 
     /// The length of each axis.
     pub fn shape(&self) -> &[usize] {
-        self.array.shape()
+        &self.shape
     }
 
     /// Its elements as a slice, a view or their dtype-erased forms.
@@ -97,46 +151,46 @@ impl<'py> Array<'py> {
     }
 
     pub(super) fn view(&self) -> AnyView<'_, IxDyn> {
+        if self.dtype == DType::Bool {
+            // NumPy reads any byte but 0 as true, and Pillow writes 255. Rust allows only 1.
+            // SAFETY: `array` keeps its elements alive, and no `ArrayMut` overlaps them.
+            let bytes = unsafe { self.raw_view::<u8>().deref_into_view() };
+            if bytes.fold(0, |all, byte| all | byte) > 1 {
+                let copy = || Box::new(bytes.map(|&byte| byte != 0));
+                return self.valid_bools.get_or_init(copy).view().into();
+            }
+        }
         view(self.dtype, self).expect("every dtype has a copy")
     }
 
-    fn data(&self) -> *mut u8 {
-        // SAFETY: `array` is a live NumPy array.
-        unsafe { (*numpy::npyffi::_PyArray_GET_ITEM_DATA(self.array.as_array_ptr())).data.cast() }
-    }
-
-    /// The elements, which are `T`s.
-    pub(super) fn raw_view<T: Element>(&self) -> RawArrayViewMut<T, IxDyn> {
-        if self.array.is_empty() {
+    /// The elements, which have the size of a `T`.
+    pub(super) fn raw_view<T>(&self) -> RawArrayViewMut<T, IxDyn> {
+        let shape = IxDyn(&self.shape);
+        if self.shape.contains(&0) {
             // SAFETY: no element is reached.
-            return unsafe {
-                RawArrayViewMut::from_shape_ptr(IxDyn(self.shape()), std::ptr::dangling_mut())
-            };
+            return unsafe { RawArrayViewMut::from_shape_ptr(shape, self.data.cast()) };
         }
         // ndarray takes positive strides from the lowest address, and then turns axes round.
-        let mut steps = IxDyn::zeros(self.array.ndim());
-        self.array
-            .strides()
-            .iter()
-            .enumerate()
-            .for_each(|(axis, stride)| steps[axis] = stride.unsigned_abs() / size_of::<T>());
-        let lowest = self.data().with_addr(self.addresses().start).cast();
+        let mut steps = IxDyn::zeros(self.shape.len());
+        for (axis, stride) in self.strides.iter().enumerate() {
+            steps[axis] = stride.unsigned_abs() / size_of::<T>();
+        }
+        let lowest = self.data.with_addr(self.addresses().start).cast();
         // SAFETY: NumPy keeps all elements in one allocation, and `is_native` holds.
-        let mut view =
-            unsafe { RawArrayViewMut::from_shape_ptr(IxDyn(self.shape()).strides(steps), lowest) };
+        let mut view = unsafe { RawArrayViewMut::from_shape_ptr(shape.strides(steps), lowest) };
         (0..view.ndim())
-            .filter(|&axis| self.array.strides()[axis] < 0)
+            .filter(|&axis| self.strides[axis] < 0)
             .for_each(|axis| view.invert_axis(Axis(axis)));
         view
     }
 
     /// From its lowest byte to past its highest.
     pub(super) fn addresses(&self) -> Range<usize> {
-        let first = self.data().addr();
-        if self.array.is_empty() {
+        let first = self.data.addr();
+        if self.shape.contains(&0) {
             return first..first;
         }
-        self.shape().iter().zip(self.array.strides()).fold(
+        self.shape.iter().zip(&*self.strides).fold(
             first..first + self.dtype.size(),
             |span, (&len, &stride)| {
                 let reach = (len - 1) * stride.unsigned_abs();
@@ -149,9 +203,9 @@ impl<'py> Array<'py> {
         let mut strides = [0; 2];
         strides
             .iter_mut()
-            .zip(self.array.strides())
+            .zip(&*self.strides)
             .for_each(|(step, bytes)| *step = bytes >> self.dtype.size().ilog2());
-        Layout::strided(self.data(), self.dtype, self.shape(), &strides)
+        Layout::strided(self.data, self.dtype, self.shape(), &strides)
             .ok_or_else(|| Shape::wrong_rank(self.name, self.shape()))
     }
 }
@@ -165,7 +219,7 @@ impl<'a> super::FromArray<'a> for Input<'a> {
 
 #[fused(T in crate::sets::Elements, dispatch)]
 fn view<'a>(array: &'a Array<'_>) -> ArrayViewD<'a, T> {
-    // SAFETY: `array` keeps its elements alive, and no `ArrayMut` overlaps them.
+    // SAFETY: `array` keeps its elements alive, no `ArrayMut` overlaps them, and bools are 0 or 1.
     unsafe { array.raw_view::<T>().deref_into_view() }
 }
 
@@ -184,9 +238,14 @@ fn as_array<'py>(name: &str, object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, 
         object.clone()
     };
     let converted = AS_ARRAY.import(py, "numpy", "asarray")?.call1((source,));
-    Ok(converted
-        .map_err(|cause| PyValueError::new_err(format!("`{name}` is not an array: {cause}")))?
-        .cast_into()?)
+    let explain = |cause: PyErr| {
+        // Ctrl-C and a lack of memory are no fault of the argument.
+        if !cause.is_instance_of::<PyException>(py) || cause.is_instance_of::<PyMemoryError>(py) {
+            return cause;
+        }
+        PyValueError::new_err(format!("`{name}` is not an array: {cause}"))
+    };
+    Ok(converted.map_err(explain)?.cast_into()?)
 }
 
 fn known_dtype(name: &str, descriptor: &Bound<'_, PyArrayDescr>) -> PyResult<DType> {

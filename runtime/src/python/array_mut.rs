@@ -3,12 +3,13 @@
 use std::ops::Deref;
 
 use ndarray::{ArrayViewMutD, IxDyn};
-use numpy::npyffi::{_PyArray_GET_ITEM_DATA, NPY_ARRAY_WRITEABLE};
-use numpy::{PyArrayDyn, PyUntypedArrayMethods};
+use numpy::npyffi::{NPY_ARRAY_WRITEABLE, npy_intp};
+use numpy::{PY_ARRAY_API, PyArrayDescrMethods, PyUntypedArrayMethods};
 use pyo3::ffi;
 use pyo3::prelude::*;
 
-use super::{Array, FromArrayMut, type_error};
+use super::array::descriptor;
+use super::{Array, FromArrayMut, memory_error, type_error};
 use crate::{AnyViewMut, DType, Error, Output, fused};
 
 /// A writable [`Array`] that shares no memory with the call's other arrays.
@@ -39,13 +40,12 @@ impl<'py> ArrayMut<'py> {
         let array = Array::in_place(name, object)?;
         let refuse =
             |received: &str, expected: &str| Err(Error::argument(name, received, expected).into());
-        // SAFETY: it is a live NumPy array.
-        let flags = unsafe { (*_PyArray_GET_ITEM_DATA(array.array.as_array_ptr())).flags };
-        if flags & NPY_ARRAY_WRITEABLE == 0 || array.shape().is_empty() && !object.is(&array.array)
+        if array.flags & NPY_ARRAY_WRITEABLE == 0
+            || array.shape().is_empty() && !object.is(&array.array)
         {
             return refuse("read-only", "an array to write to");
         }
-        if !array.is_native() {
+        if !array.is_native {
             return refuse("byte-swapped or unaligned", "an aligned array in native byte order");
         }
         if may_overlap_itself(&array) {
@@ -62,24 +62,31 @@ impl<'py> ArrayMut<'py> {
         Ok(Self(array))
     }
 
-    /// A new array, `f32` if that is `dtype` and otherwise `f64`. Write all of it before returning it.
+    /// A new array of zeros, `f32` if that is `dtype` and otherwise `f64`.
     ///
     /// # Errors
-    /// Never for these two dtypes.
+    /// A `MemoryError` that gives the size.
     pub fn empty(
         py: Python<'py>,
         name: &'static str,
         shape: &[usize],
         dtype: DType,
     ) -> PyResult<Self> {
-        // SAFETY: every bit pattern is a float, and the memory comes from outside Rust.
+        let dtype = if dtype == DType::F32 { dtype } else { DType::F64 };
+        let too_large = || memory_error(name, shape, dtype);
+        let mut lengths: Vec<npy_intp> = shape
+            .iter()
+            .map(|&len| len.try_into().map_err(|_| too_large()))
+            .collect::<PyResult<_>>()?;
+        let (rank, descriptor) =
+            (lengths.len().try_into()?, descriptor(py, dtype).into_dtype_ptr());
+        // SAFETY: `lengths` has `rank` elements. NumPy takes over `descriptor`, and returns a new
+        // reference or null.
         let array = unsafe {
-            if dtype == DType::F32 {
-                PyArrayDyn::<f32>::new(py, shape, false).into_any()
-            } else {
-                PyArrayDyn::<f64>::new(py, shape, false).into_any()
-            }
+            let array = PY_ARRAY_API.PyArray_Zeros(py, rank, lengths.as_mut_ptr(), descriptor, 0);
+            Bound::from_owned_ptr_or_err(py, array)
         };
+        let array = array.map_err(|_| too_large())?;
         Array::in_place(name, &array).map(Self)
     }
 
@@ -97,6 +104,12 @@ impl<'py> ArrayMut<'py> {
     }
 
     pub(super) fn view_mut(&mut self) -> AnyViewMut<'_, IxDyn> {
+        if self.dtype() == DType::Bool {
+            // NumPy reads any byte but 0 as true. Rust allows only 1.
+            // SAFETY: the elements are alive, distinct, and borrowed by `self` alone.
+            let mut bytes = unsafe { self.raw_view::<u8>().deref_into_view_mut() };
+            bytes.map_inplace(|byte| *byte = u8::from(*byte != 0));
+        }
         view_mut(self.dtype(), self).expect("every dtype has a copy")
     }
 }
@@ -125,21 +138,17 @@ impl<'a> FromArrayMut<'a> for Output<'a> {
 
 #[fused(T in crate::sets::Elements, dispatch)]
 fn view_mut<'a>(array: &'a mut ArrayMut<'_>) -> ArrayViewMutD<'a, T> {
-    // SAFETY: the elements are alive, distinct, and borrowed by `array` alone.
+    // SAFETY: the elements are alive, distinct, valid, and borrowed by `array` alone.
     unsafe { array.raw_view::<T>().deref_into_view_mut() }
 }
 
 /// False if each axis steps over all that the axes with smaller strides cover.
 fn may_overlap_itself(array: &Array<'_>) -> bool {
-    if array.array.is_contiguous() {
+    if array.is_contiguous() || array.shape().contains(&0) {
         return false;
     }
-    let axes = array
-        .array
-        .strides()
-        .iter()
-        .map(|stride| stride.unsigned_abs())
-        .zip(array.shape().iter().copied());
+    let axes =
+        array.strides.iter().map(|stride| stride.unsigned_abs()).zip(array.shape().iter().copied());
     let mut axes: Vec<(usize, usize)> = axes.filter(|&(_, len)| len > 1).collect();
     axes.sort_unstable();
     axes.into_iter()

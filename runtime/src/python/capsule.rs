@@ -5,6 +5,7 @@
 
 use std::ffi::{CStr, c_void};
 use std::ops::Deref;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::{fmt, ptr, slice};
 
@@ -70,7 +71,7 @@ struct Table {
 
 /// What a capsule holds; only the table is read from outside.
 #[repr(C)]
-struct Exported(Table, Box<Arc<dyn Loss>>);
+struct Exported(Table, Arc<Arc<dyn Loss>>);
 
 // SAFETY: the pointers lead to static text and to a loss, which is `Send` and `Sync`.
 unsafe impl Send for Exported {}
@@ -82,6 +83,12 @@ unsafe fn exported<'a>(state: *const c_void) -> &'a dyn Loss {
     unsafe { &**state.cast::<Arc<dyn Loss>>() }
 }
 
+/// A panic cannot cross to another extension, and would abort the process. It gives `None`.
+fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(work)).ok()
+}
+
+/// A loss that panics gives NaN, with which no fit goes on.
 unsafe extern "C" fn evaluate<T: BlockFloat>(state: *const c_void, block: &RawBlock<T>) {
     let (rows, len) = (block.rows, block.rows * block.columns);
     // SAFETY: `Foreign::evaluate` made each pointer that is not null from a slice of this length.
@@ -101,15 +108,15 @@ unsafe extern "C" fn evaluate<T: BlockFloat>(state: *const c_void, block: &RawBl
         };
         let weights =
             (!block.weights.is_null()).then(|| slice::from_raw_parts(block.weights, rows));
-        T::evaluate(
-            exported(state),
-            Block {
-                y: slice::from_raw_parts(block.y, rows),
-                raw: slice::from_raw_parts(block.raw, len),
-                weights,
-                outputs,
-            },
-        );
+        let (y, raw) =
+            (slice::from_raw_parts(block.y, rows), slice::from_raw_parts(block.raw, len));
+        if contained(|| T::evaluate(exported(state), Block { y, raw, weights, outputs })).is_none()
+        {
+            for (pointer, len) in [(block.value, rows), (block.gradient, len), (block.hessian, len)]
+            {
+                output(pointer, len).unwrap_or_default().fill(T::from_f64(f64::NAN));
+            }
+        }
     }
 }
 
@@ -120,7 +127,9 @@ unsafe extern "C" fn find_bad_target(
     rule: &mut Text,
 ) -> usize {
     // SAFETY: `Foreign` passes its own state, and the parts of a slice.
-    let (row, broken) = unsafe { exported(state).find_bad_target(slice::from_raw_parts(y, len)) }
+    let (loss, y) = unsafe { (exported(state), slice::from_raw_parts(y, len)) };
+    let (row, broken) = contained(|| loss.find_bad_target(y))
+        .unwrap_or(Some((0, "targets on which the loss does not panic")))
         .unwrap_or((len, ""));
     *rule = Text::new(broken);
     row
@@ -133,13 +142,14 @@ unsafe extern "C" fn parameter(
     value: &mut f64,
 ) -> bool {
     // SAFETY: `Foreign` passes its own state.
-    let found = unsafe { exported(state) }.parameters().get(index).copied();
+    let loss = unsafe { exported(state) };
+    let found = contained(|| loss.parameters().get(index).copied()).flatten();
     found.map(|found| (*name, *value) = (Text::new(found.0), found.1)).is_some()
 }
 
 pub(super) fn export(py: Python<'_>, loss: Arc<dyn Loss>) -> PyResult<Bound<'_, PyCapsule>> {
     let (Info { name, link, labels, constant, has_constant_hessian, picoseconds }, loss) =
-        (loss.info(), Box::new(loss));
+        (loss.info(), Arc::new(loss));
     let table = Table {
         version: VERSION,
         name: Text::new(name),
@@ -148,7 +158,7 @@ pub(super) fn export(py: Python<'_>, loss: Arc<dyn Loss>) -> PyResult<Bound<'_, 
         constant,
         has_constant_hessian,
         picoseconds,
-        state: ptr::from_ref(&*loss).cast(),
+        state: Arc::as_ptr(&loss).cast(),
         evaluate_f32: evaluate,
         evaluate_f64: evaluate,
         find_bad_target,

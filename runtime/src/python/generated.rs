@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt};
 
 use super::array::descriptor;
-use super::{Array, ArrayMut, FromArray, type_error};
+use super::{Array, FromArray, exact, type_error};
 use crate::{AnyScalar, DType, fused};
 
 /// An argument that will be borrowed as `T`, copied only if `T` cannot view it and nothing is lost.
@@ -19,18 +19,13 @@ pub fn read<'a, 'py, T: FromArray<'a>>(
             .call_method1("can_cast", (descriptor(py, array.dtype()), descriptor(py, wanted)))?
             .extract()?
     {
+        // NumPy calls the cast from 64-bit integers to `f64` safe too.
+        let integers =
+            matches!(array.dtype(), DType::I64 | DType::U64).then(|| array.array.clone());
         array = array.cast(wanted)?;
+        integers.map_or(Ok(()), |integers| exact::check(&integers, &array))?;
     }
     if T::IS_CONTIGUOUS { array.contiguous() } else { Ok(array) }
-}
-
-pub fn write<'py>(
-    name: &'static str,
-    object: &Bound<'py, PyAny>,
-    others: &[&Array<'py>],
-) -> PyResult<ArrayMut<'py>> {
-    // SAFETY: generated code passes all the arrays that it took before, and takes inputs first.
-    unsafe { ArrayMut::new(name, object, others) }
 }
 
 /// A number as `dtype`, or else as the dtype that NumPy would give it.

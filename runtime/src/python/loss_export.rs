@@ -35,6 +35,7 @@ impl LossClass {
     /// If Python refuses the attribute.
     pub fn add_to(self, module: &Bound<'_, PyModule>) -> PyResult<()> {
         let (py, attributes) = (module.py(), PyDict::new(module.py()));
+        super::panic::make_ordinary(py)?;
         let inspect = py.import("inspect")?;
         let parameter = inspect.getattr("Parameter")?;
         let parameters = self

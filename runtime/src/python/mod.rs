@@ -5,12 +5,16 @@
 
 mod array;
 mod array_mut;
+mod axes;
 mod capsule;
+mod exact;
 #[doc(hidden)]
 pub mod generated;
 mod loss_class;
 mod loss_export;
 mod owned;
+mod panic;
+mod thread_limit;
 mod views;
 
 pub use array::{Array, dtype};
@@ -18,13 +22,14 @@ pub use array_mut::ArrayMut;
 pub use capsule::SharedLoss;
 pub use loss_export::LossClass;
 pub use owned::{record_dtype, records};
+pub use panic::catch_panic;
 pub use pyo3;
 pub use views::{FromArray, FromArrayMut};
 
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
-use crate::Error;
+use crate::{DType, Error};
 
 /// A `#[fused(.., python)]` function or a `#[loss]`.
 #[diagnostic::on_unimplemented(
@@ -50,6 +55,7 @@ pub trait ModuleExt {
 
 impl ModuleExt for Bound<'_, PyModule> {
     fn export<E: Export>(&self) -> PyResult<&Self> {
+        panic::make_ordinary(self.py())?;
         E::add_to(self).map(|()| self)
     }
 }
@@ -71,4 +77,14 @@ fn type_error(
     expected: impl std::fmt::Display,
 ) -> PyErr {
     PyTypeError::new_err(Error::argument(name, received, expected).to_string())
+}
+
+/// The `MemoryError` for an array that could not be allocated.
+#[cold]
+fn memory_error(name: &str, shape: &[usize], dtype: DType) -> PyErr {
+    let bytes = shape.iter().fold(dtype.size() as f64, |bytes, &len| bytes * len as f64);
+    PyMemoryError::new_err(format!(
+        "cannot allocate {:.2} GiB for `{name}`, an array of {dtype} of shape {shape:?}",
+        bytes / f64::from(1 << 30)
+    ))
 }

@@ -1,10 +1,9 @@
 //! The Rust types that an array argument can be borrowed as.
 
 use ndarray::{ArrayView, ArrayViewMut, Dimension, Ix1};
-use numpy::PyUntypedArrayMethods;
 use pyo3::PyResult;
 
-use super::{Array, ArrayMut, type_error};
+use super::{Array, ArrayMut, memory_error, type_error};
 use crate::{
     AnyArray, AnySlice, AnySliceMut, AnyVec, AnyView, AnyViewMut, DType, Element, Error,
     match_dtype,
@@ -42,7 +41,7 @@ impl Array<'_> {
     }
 
     fn check_contiguous(&self) -> Result<(), Error> {
-        if self.array.is_c_contiguous() {
+        if self.is_contiguous() {
             Ok(())
         } else {
             Err(Error::argument(self.name, "strided", "a contiguous array"))
@@ -101,15 +100,35 @@ impl<'a> FromArrayMut<'a> for AnySliceMut<'a> {
 /// A copy.
 impl FromArray<'_> for AnyVec {
     fn from_array(array: &Array<'_>) -> PyResult<Self> {
-        Ok(match_dtype!(array.get::<AnyView<'_, Ix1>>()?, AnyView(view) => view.to_vec().into()))
+        Ok(
+            match_dtype!(array.get::<AnyView<'_, Ix1>>()?, AnyView(view) => copy(array, &view)?.into()),
+        )
     }
 }
 
 /// A copy.
 impl<D: Dimension> FromArray<'_> for AnyArray<D> {
     fn from_array(array: &Array<'_>) -> PyResult<Self> {
-        Ok(match_dtype!(array.get::<AnyView<'_, D>>()?, AnyView(view) => view.to_owned().into()))
+        Ok(match_dtype!(array.get::<AnyView<'_, D>>()?, AnyView(view) => {
+            ndarray::Array::from_shape_vec(view.raw_dim(), copy(array, &view)?).expect(CHECKED).into()
+        }))
     }
+}
+
+/// The elements in row-major order. A broadcast view can be far larger than any memory.
+fn copy<T: Element, D: Dimension>(
+    array: &Array<'_>,
+    view: &ArrayView<'_, T, D>,
+) -> PyResult<Vec<T>> {
+    let mut values = Vec::new();
+    values
+        .try_reserve_exact(view.len())
+        .map_err(|_| memory_error(array.name, view.shape(), T::DTYPE))?;
+    match view.as_slice() {
+        Some(slice) => values.extend_from_slice(slice),
+        None => values.extend(view.iter().copied()),
+    }
+    Ok(values)
 }
 
 impl<'a, T: Element> FromArray<'a> for &'a [T] {
