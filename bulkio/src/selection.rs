@@ -89,6 +89,8 @@ pub(crate) struct Picks {
     pub(crate) skipped: Vec<(String, Error)>,
     /// Which branch each name stands for, on its own or in a group.
     names: HashMap<(String, Option<String>), Arc<Column>>,
+    /// No branch is read past this.
+    most_entries: u64,
 }
 
 impl Picks {
@@ -97,7 +99,10 @@ impl Picks {
             let range = format_args!("{}..{stop}", selection.start);
             return Err(Error::argument("entries", range, "a start that is not past the stop"));
         }
-        let mut picks = Self::default();
+        // `SetEntries` can end a tree before its branches. One of no entries never counted them:
+        // its branches were filled one by one.
+        let most_entries = Some(tree.entries()).filter(|&entries| entries > 0).unwrap_or(u64::MAX);
+        let mut picks = Self { most_entries, ..Self::default() };
         for name in &selection.names {
             let found = find(&tree.branches, name).map_err(|error| error.within(&tree.place))?;
             let (skipped, mut is_readable) = (picks.skipped.len(), found.is_empty());
@@ -156,7 +161,7 @@ impl Picks {
                 },
                 is_variable: encoding.is_variable(),
                 dims: encoding.dims.clone(),
-                entries: column.entries(),
+                entries: column.entries().min(self.most_entries),
             };
             self.columns.push(Picked { column, layout: layout.into(), is_named });
         }

@@ -169,3 +169,19 @@ def test_a_branch_may_be_asked_for_alone_and_in_its_group(names):
 
 def test_a_column_of_no_strings_is_text():
     assert bulkio.pandas(*EVENTS, "text", entry_stop=0)["text"].str.len().sum() == 0
+
+
+def test_strings_compare_entry_by_entry_and_masks_select_entries():
+    found = bulkio.arrays(*EVENTS, ["text", "i16", "pairs"])
+    text, words = found["text"], np.array(found["text"].tolist())
+    for word in ("", "cc", "cd", "h" * 300, "é", "\\"):
+        assert_array_equal(text == word, words == word)
+        assert_array_equal(text != word, words != word)
+    assert_array_equal(found["i16"][text == b"cc"], V[words == "cc"])
+    assert_array_equal(text == text[::-1], words == words[::-1])
+    for index in (text == "cc", [7, -1, 7], text == "absent", slice(None, None, -3)):
+        picked = np.arange(200)[index]
+        assert text[index].tolist() == words[picked].tolist()
+        assert found["pairs"][index].tolist() == [found["pairs"][at].tolist() for at in picked]
+    with pytest.raises(TypeError, match="compare `values`"):
+        _ = found["pairs"] == 0

@@ -1,6 +1,7 @@
 //! `Double32_t` and `Float16_t`: floats stored in three or four bytes.
 
 use std::f64::consts::PI;
+use std::str::FromStr;
 
 use punchcut::prelude::*;
 use punchcut::sets::Floats;
@@ -22,7 +23,7 @@ impl Packing {
         let range = super::interpret::brackets(title).take(2).find(|inside| inside.contains(','));
         let mut fields = range.unwrap_or_default().split(',');
         let [least, most] = [(); 2].map(|()| limit(fields.next().unwrap_or_default()));
-        let bits = fields.next().and_then(|bits| bits.trim().parse().ok());
+        let bits = fields.next().and_then(|bits| scanned(bits.trim_start()));
         let bits = bits.filter(|bits| (2..=32).contains(bits)).unwrap_or(32);
         if least < most {
             let steps = 1_u32.checked_shl(bits).unwrap_or(u32::MAX);
@@ -55,12 +56,13 @@ fn limit(text: &str) -> f64 {
     match multiples.iter().find(|(name, _)| text.contains(name)) {
         Some((_, multiple)) if text.contains('-') => -multiple * PI,
         Some((_, multiple)) => multiple * PI,
-        // Like `scanf`, it takes the longest start that is a number: `1.5f` is 1.5.
-        None => (0..=text.len().min(64))
-            .rev()
-            .find_map(|len| text.get(..len)?.parse().ok())
-            .unwrap_or(0.0),
+        None => scanned(text.trim_start()).unwrap_or(0.0),
     }
+}
+
+/// Like `scanf`, it takes the longest start that is a number: `1.5f` is 1.5, and `12 bits` is 12.
+fn scanned<T: FromStr>(text: &str) -> Option<T> {
+    (0..=text.len().min(64)).rev().find_map(|len| text.get(..len)?.parse().ok())
 }
 
 #[fused(F in Floats, dispatch)]
@@ -84,4 +86,19 @@ fn unpack(packing: Packing, stored: &[u8], out: &mut [F]) {
             }
         }
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_after_a_number_are_ignored() {
+        for title in ["[0,10,12]", "[0,10,12 bits]", "[n][0 cm,\t10cm, +12.5] why"] {
+            let mut value = [0.0_f64];
+            let packing = Packing::parse(title, DType::F64).unwrap();
+            packing.unpack(&1741_u32.to_be_bytes(), (&mut value[..]).into());
+            assert!((value[0] - 4.25).abs() < 1e-3, "{title}: {value:?}");
+        }
+    }
 }

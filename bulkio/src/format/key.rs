@@ -25,7 +25,8 @@ impl<'a> Key<'a> {
     pub(crate) fn parse(cursor: &mut Cursor<'a>) -> Result<Self> {
         let (stored_len, is_wide) = (cursor.size()?, cursor.u16()? > WIDE_VERSIONS);
         let (unpacked_len, _date) = (cursor.size()?, cursor.u32()?);
-        let (len, cycle) = (cursor.u16()?.into(), cursor.u16()?);
+        // `TKey::Keep` marks a key by making its cycle negative.
+        let (len, cycle) = (cursor.u16()?.into(), cursor.u16()?.cast_signed().unsigned_abs());
         let (seek, _directory) = (cursor.seek(is_wide)?, cursor.seek(is_wide)?);
         let (class, name, _title) = (cursor.string()?, cursor.string()?, cursor.string()?);
         Ok(Self { stored_len, unpacked_len, len, cycle, seek, class, name })

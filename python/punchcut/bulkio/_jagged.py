@@ -24,15 +24,22 @@ class Jagged:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def __getitem__(self, index: int | slice) -> Any:
-        """One entry, or a run of them."""
-        picked = range(len(self))[index]
-        if isinstance(picked, int):
-            return next(iter(self[picked : picked + 1]))
-        if picked.step != 1:
-            raise ValueError(f"`step` is {picked.step}, but expected 1")
-        offsets = self.offsets[picked.start : picked.start + len(picked) + 1]
-        return type(self)(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
+    def __getitem__(self, index: Any) -> Any:
+        """One entry; or those of a slice, a mask or a list of indices."""
+        if isinstance(index, slice) and index.step in (None, 1):
+            run = range(len(self))[index]
+            offsets = self.offsets[run.start : run.start + len(run) + 1]
+            return type(self)(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
+        if not isinstance(index, slice) and np.ndim(index) == 0:
+            at = range(len(self))[index]
+            return next(iter(self[at : at + 1]))
+        starts, counts = self.offsets[:-1][index], self.counts[index]
+        offsets = np.append(0, counts.cumsum())
+        places = np.repeat(starts - offsets[:-1], counts) + np.arange(offsets[-1])
+        return type(self)(self.values[places], offsets)
+
+    def __eq__(self, other: Any) -> Any:
+        raise TypeError("entries of several values have no `==`; compare `values` or `tolist()`")
 
     def __iter__(self) -> Iterator[Any]:
         return (self.values[start:stop] for start, stop in pairwise(self.offsets.tolist()))
@@ -52,3 +59,19 @@ class Strings(Jagged):
     def tolist(self) -> list[str]:
         """The entries as a list of `str`."""
         return list(self)
+
+    def __eq__(self, other: Any) -> Any:
+        """Whether each entry is the text `other`, or the same entry of `other`."""
+        # A backslash may be how an entry shows a byte that is not UTF-8.
+        if not isinstance(other, str | bytes) or (isinstance(other, str) and "\\" in other):
+            return np.array(self.tolist(), object) == np.asarray(other, object)
+        text = other.encode() if isinstance(other, str) else other
+        entries = np.flatnonzero(self.counts == len(text))
+        for place, byte in enumerate(text):
+            entries = entries[self.values[self.offsets[entries] + place] == byte]
+        is_equal = np.zeros(len(self), bool)
+        is_equal[entries] = True
+        return is_equal
+
+    def __ne__(self, other: Any) -> Any:
+        return np.logical_not(self == other)
