@@ -45,19 +45,26 @@ fn capitalized(word: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
+/// Whether `c` is an accent or another mark that belongs to the letter before it.
+fn is_mark(c: char) -> bool {
+    c != '_' && !c.is_alphanumeric() && unicode_ident::is_xid_continue(c)
+}
+
 fn words(text: &str) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
-    for run in text.split(|c: char| !c.is_alphanumeric()) {
-        let letters: Vec<char> = run.chars().collect();
+    for run in text.split(|c: char| !c.is_alphanumeric() && !is_mark(c)) {
+        let chars: Vec<char> = run.chars().collect();
+        let letters: Vec<&[char]> = chars.chunk_by(|_, &next| is_mark(next)).collect();
         for (at, letter) in letters.iter().enumerate() {
             // The `R` of `SGDRegressor` starts a word too.
-            let ends_acronym = letters.get(at + 1).is_some_and(|next| next.is_lowercase());
-            if at == 0 || letter.is_uppercase() && (!letters[at - 1].is_uppercase() || ends_acronym)
+            let ends_acronym = letters.get(at + 1).is_some_and(|next| next[0].is_lowercase());
+            if at == 0
+                || letter[0].is_uppercase() && (!letters[at - 1][0].is_uppercase() || ends_acronym)
             {
                 words.push(String::new());
             }
             if let Some(word) = words.last_mut() {
-                word.extend(letter.to_lowercase());
+                word.extend(letter.iter().flat_map(|c| c.to_lowercase()));
             }
         }
     }
@@ -67,6 +74,14 @@ fn words(text: &str) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::Case;
+
+    #[test]
+    fn an_accent_stays_with_its_letter() {
+        assert_eq!(Case::Snake.apply("Re\u{301}sume\u{301}Loss"), "re\u{301}sume\u{301}_loss");
+        assert_eq!(Case::Snake.apply("E\u{301}TE\u{301}"), "e\u{301}te\u{301}");
+        assert_eq!(Case::Snake.apply("SGDE\u{301}lan"), "sgd_e\u{301}lan");
+        assert_eq!(Case::Camel.apply("x\u{304}s_total"), "X\u{304}sTotal");
+    }
 
     #[test]
     fn converts_between_conventions() {

@@ -2,12 +2,16 @@
 
 use punchcut_codegen::Case;
 use tera::{Error, Kwargs, State, Tera, TeraResult, Value};
+use unicode_normalization::UnicodeNormalization;
 
 pub(crate) fn register(tera: &mut Tera) {
     for (name, case) in
         [("snake", Case::Snake), ("camel", Case::Camel), ("screaming", Case::Screaming)]
     {
-        tera.register_filter(name, move |text: &str, _: Kwargs, _: &State<'_>| case.apply(text));
+        // Rust reads an identifier in its composed form, so that is the one to write.
+        tera.register_filter(name, move |text: &str, _: Kwargs, _: &State<'_>| {
+            case.apply(text).nfc().collect::<String>()
+        });
     }
     tera.register_filter("literal", |value: Value, arguments: Kwargs, _: &State<'_>| {
         literal(&value, arguments.get("type")?)

@@ -55,6 +55,7 @@ fn has_what_rust_needs() {
             "{{ 'HalfGamma' | snake }} {{ 'a_b' | camel }} {{ 'aB' | screaming }}",
             "half_gamma AB A_B",
         ),
+        ("{{ 'Re\u{301}sume\u{301}Loss' | snake }}", "r\u{e9}sum\u{e9}_loss"),
         (
             "{% for I, F in product(of=[['i', 'u'], Real]) %}{{ I }}{{ F.bits }} {% endfor %}",
             "i32 i64 u32 u64",
