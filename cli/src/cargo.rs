@@ -7,7 +7,9 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::Diagnostic;
-use cargo_metadata::{Message, Metadata, MetadataCommand, Package, PackageId, Target, TargetKind};
+use cargo_metadata::{
+    Artifact, Message, Metadata, MetadataCommand, Package, PackageId, Target, TargetKind,
+};
 
 /// The options that cargo's own commands have too.
 #[derive(clap::Args, Default, Hash)]
@@ -33,7 +35,7 @@ pub(crate) struct Selection {
     no_default_features: bool,
     /// The platform to build for
     #[arg(long, value_name = "TRIPLE")]
-    target: Option<String>,
+    pub(crate) target: Option<String>,
     /// The path of Cargo.toml
     #[arg(long, value_name = "PATH")]
     manifest_path: Option<PathBuf>,
@@ -53,6 +55,9 @@ pub(crate) struct Build {
     pub(crate) has_passed: bool,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) out_dirs: HashMap<PackageId, PathBuf>,
+    pub(crate) artifacts: Vec<Artifact>,
+    /// What the compiler wrote to its standard output.
+    pub(crate) printed: String,
 }
 
 pub(crate) fn library(package: &Package) -> Option<&Target> {
@@ -65,13 +70,16 @@ pub(crate) fn folder(package: &Package) -> &Path {
     package.manifest_path.as_std_path().parent().unwrap_or(Path::new("."))
 }
 
+/// The nearest `Cargo.toml` above `file`.
+pub(crate) fn manifest_around(file: &Path) -> Result<Option<PathBuf>> {
+    let file = std::path::absolute(file)?;
+    Ok(file.ancestors().map(|folder| folder.join("Cargo.toml")).find(|path| path.exists()))
+}
+
 impl Selection {
     /// The package that holds `file`.
     pub(crate) fn around(file: &Path) -> Result<Self> {
-        let file = std::path::absolute(file)?;
-        let manifest =
-            file.ancestors().map(|folder| folder.join("Cargo.toml")).find(|path| path.exists());
-        Ok(Self { manifest_path: manifest, ..Self::default() })
+        Ok(Self { manifest_path: manifest_around(file)?, ..Self::default() })
     }
 
     pub(crate) fn resolve(self) -> Result<Workspace> {
@@ -147,6 +155,8 @@ impl Build {
                 Message::BuildScriptExecuted(script) => {
                     build.out_dirs.insert(script.package_id, script.out_dir.into());
                 }
+                Message::CompilerArtifact(artifact) => build.artifacts.push(artifact),
+                Message::TextLine(line) => build.printed.extend([&*line, "\n"]),
                 _ => {}
             }
         }

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use cargo_metadata::{Edition, MetadataCommand};
 use punchcut_build::Templates;
 
-use crate::cargo::Selection;
+use crate::cargo::{Selection, folder, manifest_around};
 use crate::project::modules;
 
 #[derive(clap::Args)]
@@ -101,7 +102,7 @@ fn templates(options: &Options, root: &Path) -> Result<Templates> {
 fn rustfmt(code: &str, near: &Path) -> Result<String> {
     let near = std::path::absolute(near)?;
     let mut child = Command::new("rustfmt")
-        .arg("--edition=2024")
+        .arg(format!("--edition={}", edition(&near)?))
         .current_dir(near.ancestors().find(|path| path.is_dir()).unwrap_or(Path::new(".")))
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -111,4 +112,14 @@ fn rustfmt(code: &str, near: &Path) -> Result<String> {
     let output = child.wait_with_output()?;
     ensure!(output.status.success(), "rustfmt failed");
     Ok(String::from_utf8(output.stdout)?)
+}
+
+/// The edition of the package that holds `file`, or the latest if none does.
+fn edition(file: &Path) -> Result<Edition> {
+    let Some(manifest) = manifest_around(file)? else { return Ok(Edition::E2024) };
+    let metadata = MetadataCommand::new().manifest_path(&manifest).no_deps().exec()?;
+    let home = manifest.parent().and_then(|home| home.canonicalize().ok());
+    let package =
+        metadata.packages.iter().find(|package| folder(package).canonicalize().ok() == home);
+    Ok(package.map_or(Edition::E2024, |package| package.edition))
 }

@@ -22,7 +22,7 @@ use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::cargo::Selection;
 use crate::project::{Project, Texts};
@@ -61,6 +61,11 @@ pub(crate) fn run(options: Options) -> Result<bool> {
         summary::text(&project, &report),
         path.display()
     )?;
+    ensure!(
+        options.deny.is_empty() || report.copies.keys().any(|copy| copy.is_stamped),
+        "`--deny` found no stamped machine code to judge; choose a target that calls the kernels, \
+         and take `-Cdebuginfo=0` or `--remap-path-scope` out of the rustflags"
+    );
     let errors = deny::errors(&workspace, &report, &options.deny, &mut texts);
     errors.iter().for_each(|error| eprintln!("\n{error}"));
     Ok(errors.is_empty())

@@ -80,3 +80,48 @@ fn finds_planted_offences_until_they_are_allowed() {
     fixture.write("src/lib.rs", &allowed.replace("CALL", "punchcut: allow(indirect-call)"));
     fixture.punchcut(deny).exits(0);
 }
+
+const GATHER: &str = "#[punchcut::fused(F in [f32])]
+#[inline(never)]
+pub fn gather(x: &[F], at: &[usize]) -> F {
+    at.iter().map(|&at| x[at]).sum()
+}
+";
+
+/// These flags reach the fixture alone, so its dependencies are not built again.
+fn with_flags(fixture: &Fixture, flags: &str) {
+    use std::os::unix::fs::PermissionsExt;
+    let wrapper = fixture.0.join("wrapper");
+    fixture.write("wrapper", &format!("#!/bin/sh\nexec \"$@\" {flags}\n"));
+    std::fs::set_permissions(&wrapper, std::fs::Permissions::from_mode(0o755)).unwrap();
+    fixture.write(".cargo/config.toml", &format!("build.rustc-workspace-wrapper = {wrapper:?}"));
+}
+
+#[test]
+fn deny_sees_through_remapped_paths_and_needs_evidence() {
+    let (fixture, deny) = (Fixture::new("remapped", GATHER), "annotate --deny bounds-check");
+    with_flags(&fixture, "--remap-path-prefix=/=/elsewhere/ --remap-path-prefix=src=hidden");
+    fixture.punchcut(deny).exits(1).says(&["error: bounds-check", "src/lib.rs:4"]);
+
+    with_flags(&fixture, "-Cdebuginfo=0");
+    fixture.write("src/lib.rs", GATHER);
+    fixture.punchcut(deny).exits(2).says(&["no stamped machine code"]);
+
+    with_flags(&fixture, "");
+    fixture.write("src/lib.rs", "pub fn plain() {}");
+    fixture.punchcut(deny).exits(2).says(&["no stamped machine code"]);
+}
+
+#[test]
+fn shows_the_build_of_the_current_settings() {
+    let source = "#[punchcut::fused(F in [f32])]
+        #[inline(never)]
+        pub fn double(x: &mut [F]) { x.iter_mut().for_each(|x| *x *= 2.0) }";
+    let fixture = Fixture::new("settings", source);
+    let manifest = fixture.read("Cargo.toml");
+    for (level, width) in [(3, " 128 "), (1, " scalar "), (3, " 128 "), (3, " 128 ")] {
+        let profile = format!("[profile.release.package.settings]\nopt-level = {level}\n");
+        fixture.write("Cargo.toml", &(manifest.clone() + &profile));
+        fixture.punchcut("annotate").exits(0).says(&["double_f32", width]);
+    }
+}

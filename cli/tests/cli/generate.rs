@@ -40,3 +40,15 @@ fn renders_and_checks_committed_code() {
     render(" -o src/a.rs --check").exits(1).says(&["src/a.rs:3: out of date"]);
     assert_eq!(fixture.read("src/a.rs"), printed);
 }
+
+#[test]
+fn renders_as_cargo_fmt_does_in_an_older_edition() {
+    let fixture = Fixture::new("older", "mod a;\n");
+    fixture.write("Cargo.toml", &fixture.read("Cargo.toml").replace("'2024'", "'2021'"));
+    // The editions sort these names differently.
+    fixture.write("templates/a.rs.tera", "pub use std::{u8, u16};");
+    fixture.punchcut("render templates/a.rs.tera -o src/a.rs").exits(0);
+    assert!(fixture.read("src/a.rs").contains("{u16, u8}"));
+    fixture.cargo("fmt --check").exits(0);
+    fixture.punchcut("render templates/a.rs.tera -o src/a.rs --check").exits(0);
+}

@@ -104,5 +104,5 @@ fn repository() -> &'static Path {
 }
 
 fn scratch() -> PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).join("cli fixtures")
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("cli, fixtures")
 }
