@@ -24,7 +24,11 @@ class Factors(NamedTuple):
         if self.values.dtype != object:
             return np.unique(self.values)
         by_key = dict(zip(keys(self.values), self.values, strict=True))
-        present = sorted(by_key.keys() - {None}, key=_rank)
+        try:
+            present = sorted(by_key.keys() - {None}, key=_rank)
+        except TypeError:
+            # Values without an order, such as an enum's members.
+            present = sorted(by_key.keys() - {None}, key=repr)
         missing = [np.nan] if None in by_key else []
         return np.fromiter([*map(by_key.__getitem__, present), *missing], object)
 

@@ -69,10 +69,16 @@ class Estimator(BaseEstimator):
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
 
+    def _begin(self, reset: bool) -> None:
+        """Before `X` is read, for a new fit if `reset`, and otherwise for the fitted model."""
+        if reset:
+            self._time_unit = "s"
+        else:
+            self._check_fitted()
+
     def _check_samples(self, X: Any, *, reset: bool) -> Any:
         """`X` as floats, copied only if it must be. The native model checks that it is finite."""
-        if not reset:
-            self._check_fitted()
+        self._begin(reset)
         # The general checks take longer than a fit to a few rows does.
         is_plain = (
             (type(X) is np.ndarray or (sparse.issparse(X) and X.format in self._sparse_formats))
@@ -84,7 +90,7 @@ class Estimator(BaseEstimator):
         if is_plain and reset:
             self.n_features_in_ = X.shape[1]
         elif not is_plain and needs_columns(X):
-            return self._as_floats(self._columns(X, reset=reset), reset=reset)
+            return self._as_floats(self._columns(X, reset=reset))
         elif not is_plain or X.shape[1] != self.n_features_in_:
             X = validate_data(
                 self,
@@ -105,10 +111,8 @@ class Estimator(BaseEstimator):
         validate_data(self, X, reset=reset, skip_check_array=True)
         return columns
 
-    def _as_floats(self, columns: list[Column], *, reset: bool) -> NDArray[Any]:
+    def _as_floats(self, columns: list[Column]) -> NDArray[Any]:
         """Dates and durations are seconds, whatever their unit."""
-        if reset:
-            self._time_unit = "s"
         # A model of release 0.1.0 has no unit, and was fitted in that of its columns.
         return as_floats(columns, getattr(self, "_time_unit", None))
 

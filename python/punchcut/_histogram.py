@@ -14,14 +14,15 @@ from ._tree_base import Options
 from ._values import is_missing, keys
 
 
-def _is_float(key: Any) -> bool:
-    """Whether a finite float or NaN stands for this category, and for no other."""
-    return key is None or (isinstance(key, int | float) and abs(key) < 2**53)
+def _are_floats(values: NDArray[Any]) -> bool:
+    """Whether there are categories, and a finite float stands for each and for no other."""
+    present = [key for key in keys(values) if key is not None]
+    return bool(present) and all(isinstance(of, int | float) and abs(of) < 2**53 for of in present)
 
 
 def _check_comparable(feature: int, values: NDArray[Any], known: NDArray[Any]) -> None:
     """Numbers for a feature of text would all be unseen, which nobody means."""
-    is_text = all(isinstance(category, str) for category in known)
+    is_text = len(known) > 0 and all(isinstance(category, str) for category in known)
     if is_text and values.dtype.kind in "iuf" and not np.isnan(values).all():
         raise ValueError(f"column {feature} of `X` is of numbers, but its categories are text")
 
@@ -55,15 +56,14 @@ class _Binned(Boosting):
 
     def _check_samples(self, X: Any, *, reset: bool) -> Any:
         """The native model names categories by floats. Any others are replaced by codes."""
+        self._begin(reset)
         if reset:
             self._categorical = self._find_categorical(X)
             #: The categories of each feature that is replaced by codes, in the order of those.
             self._words: dict[int, list[Any]] = {}
-        else:
-            self._check_fitted()
         is_floats = type(X) is np.ndarray and X.dtype in (np.float64, np.float32)
-        if self._words or (self._categorical and not is_floats):
-            X = self._as_floats(self._coded(self._columns(X, reset=reset), reset), reset=reset)
+        if self._words or (reset and self._categorical and not is_floats):
+            X = self._as_floats(self._coded(self._columns(X, reset=reset), reset))
         else:
             X = super()._check_samples(X, reset=reset)
         if reset and np.asarray(self.categorical_features).dtype == bool:
@@ -81,7 +81,7 @@ class _Binned(Boosting):
             listed = [at for at in range(len(columns)) if at in self._categorical]
         found = factorize([columns[at] for at in listed], self._control())
         for at, factors in zip(listed, found, strict=True):
-            if reset and not all(map(_is_float, keys(factors.values))):
+            if reset and not _are_floats(factors.values):
                 self._words[at] = [of for of in factors.categories() if not is_missing(of)]
             if at in self._words:
                 known = np.fromiter(self._words[at], object)

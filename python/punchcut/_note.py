@@ -34,7 +34,7 @@ _PANDAS: Mapping[str, Any] = {
     "Interval": lambda value: [value.left, value.right, value.closed],
     "Period": lambda value: [value.start_time, value.freqstr],
     "Timedelta": lambda value: [value.to_numpy()],
-    "Timestamp": lambda value: [value.isoformat()],
+    "Timestamp": lambda value: [(value.tz_convert("UTC") if value.tz else value).isoformat()],
 }
 _SPLITTERS: Mapping[str, Any] = {
     name: found

@@ -120,8 +120,14 @@ def _column(native: Any) -> Column:
             return Column(np.asarray(distinct), rows)
         if hasattr(native, "sparse"):
             return Column(native.to_numpy())
+    # An Arrow dictionary can hide a null among its values.
+    if str(getattr(native, "type", "")).startswith(
+        ("dictionary<values=int", "dictionary<values=uint")
+    ):
+        native = native.cast(native.type.value_type)
     series, rows = nw.from_native(native, series_only=True), None
-    if series.null_count():
+    # Text becomes objects, among which None has room.
+    if series.null_count() and series.dtype not in (nw.String, nw.Binary):
         is_present = ~series.is_null().to_numpy()
         series, rows = series.drop_nulls(), np.where(is_present, is_present.cumsum() - 1, -1)
     # NumPy has no type for these.
@@ -146,6 +152,9 @@ def as_array(name: str, values: Any) -> Any:
     """A column or a table of targets or weights as an array. Anything else stays as it is."""
     if type(values) is np.ndarray:
         return values
+    pandas = nw.dependencies.get_pandas()
+    if pandas and isinstance(values, pandas.Index | pandas.api.extensions.ExtensionArray):
+        values = pandas.Series(values)
     if is_table(values):
         return np.column_stack([_whole(name, column) for column in read_columns(values)])
     if nw.dependencies.is_into_series(values):
@@ -154,12 +163,16 @@ def as_array(name: str, values: Any) -> Any:
 
 
 def _whole(name: str, column: Column) -> NDArray[Any]:
-    if column.rows is None:
-        return column.values
-    if (missing := np.flatnonzero(column.rows < 0)).size:
+    values, rows = column.values, column.rows
+    if rows is not None:
+        missing = np.flatnonzero(rows < 0).tolist()
+    elif values.dtype == object:
+        missing = [at for at, value in enumerate(values.tolist()) if value is None]
+    else:
+        missing = []
+    if missing:
         raise ValueError(f"`{name}[{missing[0]}]` is missing or NaN, but expected a value")
-    values: NDArray[Any] = column.values[column.rows]
-    return values
+    return values if rows is None else values.take(rows)
 
 
 def read_values(values: Any) -> NDArray[Any]:

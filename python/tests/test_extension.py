@@ -127,6 +127,11 @@ def test_a_panic_is_an_ordinary_exception():
         my_kernels.arange(np.int64, 2**62)
 
 
+def test_what_pyo3_raises_for_other_bindings_is_ordinary_and_crosses_processes():
+    ours = [kind for kind in RuntimeError.__subclasses__() if kind.__name__ == "PanicError"]
+    assert repr(pickle.loads(pickle.dumps(ours[0]("why")))) == "RuntimeError('why')"
+
+
 def test_an_array_that_changes_during_the_call_is_read_as_it_was_checked():
     x = np.ones(4)
 

@@ -2,6 +2,7 @@
 
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from enum import Enum
 from uuid import UUID
 
 import numpy as np
@@ -37,6 +38,10 @@ def dictionary(values):
     return pa.table({"name": pa.chunked_array([pa.array(of).dictionary_encode() for of in halves])})
 
 
+def null_in_dictionary(values):
+    return pa.table({"name": pa.array(values).dictionary_encode(null_encoding="encode")})
+
+
 def objects(values):
     return np.fromiter(values, object)[:, None]
 
@@ -70,10 +75,10 @@ UNITS = [
 KINDS = {
     "words": (["pear", "fig", "plum"], [*TEXT, from_polars(pl.Enum(["plum", "x", "fig", "pear"]))]),
     "digits": (["10", "9", "30"], [*TEXT, array(str), from_polars(pl.Enum(["9", "30", "10"]))]),
-    "words and None": (["pear", None, "plum"], TEXT),
+    "words and None": (["pear", None, "plum"], [*TEXT, from_arrow(pa.string_view())]),
     "integers": ([7, -2, 5], [*TYPED, array("i1"), array("f4"), from_pandas("Int16")]),
     "ids": ([2**60 + 2, 2**60, 2**60 + 1], [*TYPED, array("u8"), from_polars(pl.Int128)]),
-    "ids and None": ([2**60 + 1, None, 2**60], [*TYPED, from_pandas("Int64")]),
+    "ids and None": ([2**60 + 1, None, 2**60], [*TYPED, from_pandas("Int64"), null_in_dictionary]),
     "floats": ([0.5, None, np.inf], [*TYPED, from_pandas("Float32"), from_pandas(float)]),
     "flags": ([True, None, False], [*TYPED, from_pandas("boolean")]),
     "moments": (MOMENTS, [*TYPED, *UNITS]),
@@ -85,6 +90,10 @@ KINDS = {
     "days": (DAYS, [*TYPED, array("M8[D]"), from_pandas("M8[ns]")]),
     "durations": ([timedelta(hours=of) for of in (3, 1, 2)], [*TYPED, from_pandas("m8[ns]")]),
     "intervals": (list(pd.cut([9, 1, 5], 3)), [*ANY, from_pandas()]),
+    "zoned intervals": (
+        list(pd.cut(pd.date_range("2020", periods=3, freq="100D", tz="Europe/Paris"), 3)),
+        ANY,
+    ),
     "months": (list(pd.period_range("2020-01", periods=3, freq="M")), [*ANY, from_pandas()]),
     "decimals": ([Decimal("0.1"), Decimal("0.3"), Decimal("0.2")], TYPED),
     "bytes": ([b"b", b"a", b"\xff"], TYPED),
@@ -204,6 +213,14 @@ def test_float32_stays_and_mistakes_are_named():
         punchcut.KMeans(1).fit(pa.table({"a": [1]})).predict(pl.DataFrame({"b": [1]}))
 
 
-def test_large_class_ids_stay_apart():
-    y = pd.Series(2**60 + ROWS, dtype="Int64")
-    assert_array_equal(punchcut.DecisionTreeClassifier().fit(Y[:, None], y).classes_, y[:3])
+@pytest.mark.parametrize("column", [pd.Series, pd.Index, pd.array])
+def test_large_class_ids_stay_apart(column):
+    model = punchcut.DecisionTreeClassifier().fit(Y[:, None], column(2**60 + ROWS, dtype="Int64"))
+    assert model.classes_.tolist() == [2**60, 2**60 + 1, 2**60 + 2]
+
+
+@pytest.mark.parametrize("estimator", CATEGORICAL, ids=lambda of: type(of).__name__)
+def test_categories_need_no_order_and_may_all_be_missing(estimator):
+    colours = objects(Enum("Colour", "RED GREEN BLUE"))
+    assert_allclose(output(clone(estimator).fit(colours[ROWS], Y), colours), Y[:3], atol=1e-5)
+    assert_allclose(output(clone(estimator).fit(objects([None] * 300), Y), [["new"]]), 1.25)
