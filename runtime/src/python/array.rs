@@ -40,6 +40,7 @@ pub struct Array<'py> {
     data: *mut u8,
     shape: Axes<usize>,
     pub(super) strides: Axes<isize>,
+    pub(super) is_empty: bool,
     pub(super) flags: c_int,
     /// Whether it is aligned, and in native byte order.
     pub(super) is_native: bool,
@@ -56,21 +57,22 @@ impl<'py> Array<'py> {
     /// A `TypeError` or `ValueError` that names the argument.
     #[inline]
     pub fn new(name: &'static str, object: &Bound<'py, PyAny>) -> PyResult<Self> {
-        let mut array = Self::in_place(name, object)?;
-        if !array.is_native {
-            array = array.converted(array.dtype)?;
-        }
-        if array.dtype == DType::F64
-            && !object.is(&array.array)
-            && !object.is_instance_of::<PyUntypedArray>()
-        {
-            exact::check(object, &array)?;
+        let array = Self::in_place(name, object)?;
+        if array.is_native && object.is(&array.array) { Ok(array) } else { array.checked(object) }
+    }
+
+    /// What [`Array::new`] still has to do if `source` is no plain array.
+    #[cold]
+    fn checked(self, source: &Bound<'py, PyAny>) -> PyResult<Self> {
+        let array = if self.is_native { self } else { self.converted(self.dtype)? };
+        if array.dtype == DType::F64 && !source.is_instance_of::<PyUntypedArray>() {
+            exact::check(source, &array)?;
         }
         Ok(array)
     }
 
     /// As [`Array::new`], but perhaps not fit for a view.
-    #[inline]
+    #[inline(always)]
     pub(super) fn in_place(name: &'static str, object: &Bound<'py, PyAny>) -> PyResult<Self> {
         let array = match object.cast_exact::<PyUntypedArray>() {
             Ok(array) => array.clone(),
@@ -81,12 +83,10 @@ impl<'py> Array<'py> {
         let (shape, strides) = (array.shape(), array.strides());
         // SAFETY: `array` is a live NumPy array.
         let fields = unsafe { &*_PyArray_GET_ITEM_DATA(array.as_array_ptr()) };
+        let is_empty = shape.contains(&0);
         // An empty array may lie at any address, but even an empty slice must be aligned.
-        let data: *mut u8 = if shape.contains(&0) {
-            std::ptr::dangling_mut::<u64>().cast()
-        } else {
-            fields.data.cast()
-        };
+        let data: *mut u8 =
+            if is_empty { std::ptr::dangling_mut::<u64>().cast() } else { fields.data.cast() };
         let offsets = strides.iter().fold(data.addr(), |all, stride| all | stride.unsigned_abs());
         Ok(Self {
             name,
@@ -94,6 +94,7 @@ impl<'py> Array<'py> {
             data,
             shape: shape.into(),
             strides: strides.into(),
+            is_empty,
             flags: fields.flags,
             is_native: offsets & (dtype.size() - 1) == 0
                 && descriptor.is_native_byteorder() != Some(false),
@@ -138,6 +139,7 @@ impl<'py> Array<'py> {
     }
 
     /// The length of each axis.
+    #[inline]
     pub fn shape(&self) -> &[usize] {
         &self.shape
     }
@@ -166,7 +168,7 @@ impl<'py> Array<'py> {
     /// The elements, which have the size of a `T`.
     pub(super) fn raw_view<T>(&self) -> RawArrayViewMut<T, IxDyn> {
         let shape = IxDyn(&self.shape);
-        if self.shape.contains(&0) {
+        if self.is_empty {
             // SAFETY: no element is reached.
             return unsafe { RawArrayViewMut::from_shape_ptr(shape, self.data.cast()) };
         }
@@ -185,9 +187,10 @@ impl<'py> Array<'py> {
     }
 
     /// From its lowest byte to past its highest.
+    #[inline]
     pub(super) fn addresses(&self) -> Range<usize> {
         let first = self.data.addr();
-        if self.shape.contains(&0) {
+        if self.is_empty {
             return first..first;
         }
         self.shape.iter().zip(&*self.strides).fold(
@@ -199,6 +202,7 @@ impl<'py> Array<'py> {
         )
     }
 
+    #[inline]
     pub(super) fn layout(&self) -> Result<Layout, Error> {
         let mut strides = [0; 2];
         strides

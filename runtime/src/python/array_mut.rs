@@ -144,7 +144,7 @@ fn view_mut<'a>(array: &'a mut ArrayMut<'_>) -> ArrayViewMutD<'a, T> {
 
 /// False if each axis steps over all that the axes with smaller strides cover.
 fn may_overlap_itself(array: &Array<'_>) -> bool {
-    if array.is_contiguous() || array.shape().contains(&0) {
+    if array.is_contiguous() || array.is_empty {
         return false;
     }
     let axes =
