@@ -4,7 +4,7 @@ use ndarray::Array2;
 use punchcut::loss::{Labels, weighted_quantile};
 use punchcut::prelude::*;
 use punchcut_kernels::loss::{
-    AbsoluteError, HalfBinomial, HalfPoisson, HalfTweedieIdentity, Huber,
+    AbsoluteError, HalfBinomial, HalfPoisson, HalfSquaredError, HalfTweedieIdentity, Huber,
 };
 use rand::RngExt;
 
@@ -74,4 +74,29 @@ fn a_weight_in_a_quantile_repeats_its_row() {
             "{repeated:?} at {quarters}/4"
         );
     }
+}
+
+#[test]
+fn a_mean_stays_finite_at_the_end_of_the_floats() {
+    let best = |y: &[f64], weights: &[f64]| {
+        HalfSquaredError.best_constant(y, Some(weights.into())).unwrap()
+    };
+    assert_eq!(best(&[1e308, 1.5e308], &[1.0, 1.0]), [1.25e308]);
+    assert_eq!(best(&[1.0, 3.0], &[1e308, 1e308]), [2.0]);
+    assert_eq!(
+        AbsoluteError.best_constant(&[1.0, 2.0, 9.0], Some((&[1e308; 3]).into())).unwrap(),
+        [2.0]
+    );
+    let huber = Huber::new(1.0).unwrap().best_constant(&[-1e308, 1e308, 1e308], None).unwrap();
+    assert!((huber[0] / 1e308 - 1.0).abs() < 1e-9);
+}
+
+#[test]
+fn a_loss_without_a_derivative_has_no_best_constant() {
+    #[loss]
+    fn undefined(y: f64, raw: f64) -> f64 {
+        raw * (-1.0 - y * y).sqrt()
+    }
+    assert!(Undefined.best_constant(&[1.0, 2.0], None).is_err());
+    assert!(Undefined.best_offset(Batch::new(&[1.0], &[0.0])).is_err());
 }

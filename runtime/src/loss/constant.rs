@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{
-    Batch, Block, Constant, Labels, Link, Loss, Outputs, first_invalid, weighted_quantile,
+    Batch, Block, Constant, Labels, Link, Loss, LossExt, Outputs, first_invalid, weighted_quantile,
 };
 use crate::{Error, Input, Shape, simd};
 
@@ -56,14 +56,27 @@ impl<'a> Samples<'a> {
     }
 
     fn mean(&self) -> f64 {
-        let mut products = [0.0; ROWS];
+        let total = simd::sum(&self.weights);
+        let mean = self.sum_of(|y, weight| y * weight) / total;
+        if mean.is_finite() && total.is_normal() {
+            return mean;
+        }
+        // A sum has left the range of a float. Shares of 1 keep every partial sum inside it.
+        let largest = self.weights.iter().copied().fold(0.0, f64::max);
+        let total = self.sum_of(|_, weight| weight / largest);
+        self.sum_of(|y, weight| y * (weight / largest / total)).clamp(f64::MIN, f64::MAX)
+    }
+
+    /// The sum of what `term` makes of each target and its weight.
+    fn sum_of(&self, term: impl Fn(f64, f64) -> f64) -> f64 {
+        let mut terms = [0.0; ROWS];
         let sums = self.y.chunks(ROWS).zip(self.weights.chunks(ROWS)).map(|(y, weights)| {
-            for (product, (y, weight)) in products.iter_mut().zip(y.iter().zip(weights)) {
-                *product = y * weight;
+            for (slot, (&y, &weight)) in terms.iter_mut().zip(y.iter().zip(weights)) {
+                *slot = term(y, weight);
             }
-            simd::sum(&products[..y.len()])
+            simd::sum(&terms[..y.len()])
         });
-        sums.sum::<f64>() / simd::sum(&self.weights)
+        sums.sum()
     }
 
     fn raw(&self) -> impl Iterator<Item = f64> {
@@ -103,14 +116,16 @@ impl<'a> Samples<'a> {
         let (start, step) = match (info.link, info.labels) {
             (Link::Identity, Labels::Real) => {
                 let median = self.quantile(self.residuals(), 0.5);
-                let spread =
-                    self.residuals().map(|residual| (residual - median).abs()).sum::<f64>()
-                        / self.y.len() as f64;
-                (median, if spread > 0.0 { spread / 8.0 } else { median.abs().max(1.0) / 8.0 })
+                // Halves keep the widest differences finite.
+                let half = 0.5 / self.y.len() as f64;
+                let spread: f64 =
+                    self.residuals().map(|residual| (half * residual - half * median).abs()).sum();
+                (median, if spread > 0.0 { spread / 4.0 } else { median.abs().max(1.0) / 8.0 })
             }
-            (Link::Log, _) if self.mean() > 0.0 => {
-                (self.mean().ln() - self.quantile(self.raw(), 0.5), 0.25)
-            }
+            (Link::Log, _) => match self.mean() {
+                mean if mean > 0.0 => (mean.ln() - self.quantile(self.raw(), 0.5), 0.25),
+                _ => (0.0, 0.25),
+            },
             _ => (0.0, 0.25),
         };
         root_downhill(|offset| self.slope(loss, offset), start, step)
@@ -138,7 +153,11 @@ fn root_downhill(slope: impl Fn(f64) -> f64, start: f64, first_step: f64) -> f64
     let mut last_moved_near = None;
     for round in 0.. {
         let (width, middle) = (far.0 - near.0, near.0.midpoint(far.0));
-        if width.abs() <= f64::EPSILON * first_step || middle == near.0 || middle == far.0 {
+        if !width.is_finite()
+            || width.abs() <= f64::EPSILON * first_step
+            || middle == near.0
+            || middle == far.0
+        {
             break;
         }
         let fraction = near.1 / (near.1 - far.1);
@@ -164,16 +183,40 @@ pub(super) fn best_constant<'a>(
     weights: Option<Input<'a>>,
 ) -> Result<Vec<f64>, Error> {
     let (info, samples) = (loss.info(), Samples::new(y, None, weights)?);
-    if info.labels == Labels::Classes {
-        return log_shares(&samples, y.as_f64().iter().copied().fold(1.0, f64::max));
+    let all = y.as_f64();
+    match weights.filter(|_| samples.y.len() < all.len()) {
+        // A row of weight 0 is missing. Another's target stands in, so that an error names the right row.
+        Some(weights) => {
+            let weights = weights.as_f64();
+            let rows = all
+                .iter()
+                .zip(&*weights)
+                .map(|(&y, &weight)| if weight > 0.0 { y } else { samples.y[0] });
+            loss.check_targets(&rows.collect::<Vec<f64>>())?;
+        }
+        None => loss.check_targets(&*all)?,
     }
-    Ok(vec![match info.constant {
+    if info.labels == Labels::Classes {
+        let classes = all.iter().copied().filter(|&y| y == f64::from(y as u32));
+        return log_shares(&samples, classes.fold(1.0, f64::max));
+    }
+    let best = match info.constant {
         Constant::Mean => info.link.finite_raw(samples.mean()),
         Constant::Quantile(level) => {
             info.link.finite_raw(samples.quantile(samples.y.iter().copied(), level))
         }
         Constant::Search => samples.search(loss),
-    }])
+    };
+    Ok(vec![checked(best, loss)?])
+}
+
+fn checked(best: f64, loss: &dyn Loss) -> Result<f64, Error> {
+    if best.is_finite() {
+        return Ok(best);
+    }
+    let received =
+        format_args!("{}, which has no finite minimum or derivative here", loss.info().name);
+    Err(Error::argument("loss", received, "one that has both for these targets"))
 }
 
 /// The logarithm of each class's weight, centred on 0.
@@ -186,8 +229,10 @@ fn log_shares(samples: &Samples<'_>, last_class: f64) -> Result<Vec<f64>, Error>
         ));
     }
     let mut shares = vec![0.0; last_class as usize + 1];
+    // Dividing by the largest keeps the sums finite.
+    let largest = samples.weights.iter().copied().fold(0.0, f64::max);
     for (&class, weight) in samples.y.iter().zip(&*samples.weights) {
-        shares[class as usize] += weight;
+        shares[class as usize] += weight / largest;
     }
     let total = simd::sum(&shares);
     shares.iter_mut().for_each(|share| *share = (*share / total).max(f64::EPSILON).ln());
@@ -201,8 +246,9 @@ pub(super) fn best_offset(loss: &dyn Loss, batch: Batch<'_>) -> Result<f64, Erro
         return Err(Error::argument("loss", info.name, "a loss with one raw prediction a row"));
     }
     let samples = Samples::new(batch.y, Some(batch.raw), batch.weights)?;
-    Ok(match (info.constant, info.link) {
+    let best = match (info.constant, info.link) {
         (Constant::Quantile(level), Link::Identity) => samples.quantile(samples.residuals(), level),
         _ => samples.search(loss),
-    })
+    };
+    checked(best, loss)
 }

@@ -12,7 +12,11 @@ pub fn weighted_quantile(pairs: &mut [(f64, f64)], level: f64) -> Option<f64> {
         kept += usize::from(pairs[kept].1 > 0.0);
     }
     let pairs = &mut pairs[..kept];
-    let total = weight(pairs);
+    let mut total = weight(pairs);
+    if total == f64::INFINITY {
+        pairs.iter_mut().for_each(|pair| pair.1 *= 2.0_f64.powi(-64));
+        total = weight(pairs);
+    }
     // Sums in another order differ by rounding, which must not decide a tie.
     let slack = 8.0 * f64::EPSILON * total;
     let (mut low, mut high, mut wanted) = (0, kept.checked_sub(1)?, level * total);
