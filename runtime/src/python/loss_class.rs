@@ -1,5 +1,7 @@
 //! `Loss`, the Python base class that has the methods of every loss.
 
+mod objective;
+
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -8,8 +10,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict, PyTuple, PyType};
 
 use super::{Array, ArrayMut, LossClass, capsule, type_error};
-use crate::loss::{Batch, Loss, LossExt};
-use crate::{Error, Input, Output};
+use crate::loss::{Batch, Labels, Link, Loss, LossExt};
+use crate::{AnyVec, Error, Input, Output, Shape};
 
 /// On fewer elements than this, a kernel ends sooner than the GIL could change hands.
 const BRIEF: usize = 256;
@@ -259,7 +261,8 @@ impl PyLoss {
     /// The gradient and hessian as LightGBM and XGBoost ask for them; calling the loss does the same.
     ///
     /// It takes `(y_true, y_pred, sample_weight)` as their estimators pass them, or
-    /// `(predictions, dataset)` as their `train` does.
+    /// `(predictions, dataset)` as their `train` does. Unlike `gradient_hessian`, it adjusts both so
+    /// that Newton steps work from any start, also for a loss whose hessian is 0.
     #[pyo3(signature = (y_true, y_pred, sample_weight=None))]
     fn objective<'py>(
         &self,
@@ -274,7 +277,27 @@ impl PyLoss {
             return self.objective(&y_pred.call_method0("get_label")?, y_true, weights.as_ref());
         }
         self.check_targets(y_true)?;
-        self.gradient_hessian(y_true, y_pred, sample_weight, None)
+        let (info, samples) = (self.0.info(), Samples::new(y_true, y_pred, sample_weight)?);
+        if info.labels == Labels::Classes {
+            // Every class steps at once, though only their differences count.
+            let (gradient, hessian) = self.gradient_hessian(y_true, y_pred, sample_weight, None)?;
+            return Ok((gradient, hessian.mul(2.0)?));
+        }
+        if info.link == Link::Logit {
+            return self.gradient_hessian(y_true, y_pred, sample_weight, None);
+        }
+        let column = Shape::column(samples.raw.shape().first().copied().unwrap_or(1));
+        let read = |name, array: &Array<'py>| -> PyResult<Vec<f64>> {
+            Ok(array.get::<Input<'_>>()?.expect(name, column, "y_pred")?.to_vec())
+        };
+        let (y, raw) = (read("y_true", &samples.y)?, read("y_pred", &samples.raw)?);
+        let weights =
+            samples.weights.as_ref().map(|weights| read("sample_weight", weights)).transpose()?;
+        let rows =
+            objective::Rows { loss: &*self.0, y: &y, raw: &raw, weights: weights.as_deref() };
+        let (gradient, hessian) = samples.run(|| rows.derivatives())?;
+        let array = |values| AnyVec::F64(values).into_pyobject(y_pred.py());
+        Ok((array(gradient)?, array(hessian)?))
     }
 
     #[pyo3(signature = (y_true, y_pred, sample_weight=None))]
