@@ -19,7 +19,7 @@ pub mod loss;
 pub mod model;
 #[cfg(feature = "cluster")]
 pub mod neighbors;
-#[cfg(feature = "topics")]
+#[cfg(any(feature = "topics", feature = "trees"))]
 pub mod sampling;
 #[cfg(feature = "topics")]
 pub mod topics;

@@ -11,18 +11,18 @@ use super::rounds::Booster;
 use super::{Boosted, BoostingOptions, Ensemble};
 use crate::histogram::Bins;
 use crate::model::link::StoredLink;
-use crate::model::{Error, Matrix, Missing, Real, ensure};
+use crate::model::{Error, Matrix, Real, check_room, ensure};
 use crate::tree::params::Shared;
 use crate::tree::split::Ground;
-use crate::tree::{Params, Responses, SquaredError, Strategy, Targets, Task};
+use crate::tree::{Params, Responses, SquaredError, Strategy, Targets, Task, Tree};
 
 impl<T: Task, const IS_BINNED: bool> Params<T, BoostingOptions<IS_BINNED>> {
     /// Runs the rounds. NaN in `x` is a missing value, and a row of weight 0 is left out.
     ///
     /// # Errors
-    /// If a parameter is out of range, shapes differ, `x` is infinite somewhere or is sparse and to
-    /// be binned, a feature has too many categories, a weight is not valid, a target is outside
-    /// the loss's domain, the fit diverges, or the monitor stops it.
+    /// If a parameter is out of range, shapes differ, `x` is sparse for histogram trees or infinite
+    /// for exact ones, a feature has too many categories, a weight is not valid, a target is
+    /// outside the loss's domain, the fit diverges, or the monitor stops it.
     pub fn fit<'a, F: Real>(
         &self,
         x: impl Into<Matrix<'a, F>>,
@@ -47,7 +47,8 @@ impl<T: Task, const IS_BINNED: bool> Params<T, BoostingOptions<IS_BINNED>> {
         let (x, y, plan) = (x.into(), y.into(), &self.own.0);
         plan.check(earlier.map_or(0, Boosted::n_iter))?;
         let ensemble = threads::install(|| {
-            x.check_for_fit(Missing::Allowed)?;
+            x.check_not_empty()?;
+            Boosted::<T, IS_BINNED>::check_values(x)?;
             let responses = Responses::new::<T>(y, x.rows())?;
             let problem = Problem::new(responses, sample_weight, plan, &self.shared)?;
             boost(x, &problem, (plan, &self.shared), earlier.map(|model| &model.ensemble))
@@ -78,7 +79,10 @@ fn boost<F: Real>(
         .max_bins(plan.max_bins)
         .categorical_features(plan.categorical_features.clone())
         .random_state(shared.random_state);
-    let binned = plan.is_binned.then(|| binning.fit_transform(x, rows, weights)).transpose()?;
+    let binned = plan
+        .is_binned
+        .then(|| binning.fit_transform(x, rows, weights, &shared.monitor))
+        .transpose()?;
     let mut ensemble = Ensemble {
         baseline,
         link: StoredLink::of(problem.loss.info()),
@@ -89,6 +93,10 @@ fn boost<F: Real>(
         train_loss: Vec::new(),
         validation_loss: Vec::new(),
     };
+    check_room::<[f64; 3]>(
+        "the raw predictions and their derivatives",
+        &[x.rows(), ensemble.baseline.len()],
+    )?;
     let mut raw = ensemble.baseline.repeat(x.rows());
     if let Some(earlier) = earlier {
         let shape = |of: &Ensemble| (of.baseline.len(), of.link, of.categories.clone());
@@ -99,7 +107,12 @@ fn boost<F: Real>(
             received,
             "those of the earlier one",
         )?;
-        (raw, ensemble) = (earlier.raw(x)?.into_raw_vec_and_offset().0, earlier.clone());
+        check_room::<u8>(
+            "a copy of the earlier trees",
+            &[earlier.trees.iter().map(Tree::bytes).sum()],
+        )?;
+        raw = earlier.raw(x, shared.monitor.quiet())?.into_raw_vec_and_offset().0;
+        ensemble = earlier.clone();
     }
     let booster = Booster { plan, shared, problem, monotonic, raw };
     if let Some(binned) = &binned {
@@ -108,7 +121,14 @@ fn boost<F: Real>(
             &mut ensemble,
         )?;
     } else {
-        let ground = Ground::new(x, SquaredError.into(), Strategy::Best, limits.clone(), 1);
+        let ground = Ground::new(
+            x,
+            SquaredError.into(),
+            Strategy::Best,
+            limits.clone(),
+            1,
+            &shared.monitor,
+        )?;
         booster.run(&mut Exact::new(&ground, monotonic), &mut ensemble)?;
     }
     Ok(ensemble)

@@ -12,6 +12,11 @@ use crate::tree::predict::Walker;
 use crate::tree::split::{Ground, Planter, Sample};
 use crate::tree::{Responses, Tree};
 
+/// The least hessian of a histogram tree's leaf, as a share of a typical row's.
+const LEAST_HESSIAN: f64 = 1e-3;
+/// Exact trees have leaves of single rows, so theirs only keeps sure predictions from drifting on.
+const LEAST_EXACT_HESSIAN: f64 = 1e-9;
+
 /// What one tree is fitted to.
 pub(super) struct Lesson<'a> {
     pub(super) problem: &'a Problem<'a>,
@@ -19,6 +24,7 @@ pub(super) struct Lesson<'a> {
     pub(super) hessians: Hessians<'a>,
     pub(super) rows: &'a [u32],
     pub(super) seed: u64,
+    pub(super) monitor: &'a Monitor,
 }
 
 pub(super) trait Learner: Sync {
@@ -48,25 +54,30 @@ impl<'a, 'x> Exact<'a, 'x> {
 
 impl Learner for Exact<'_, '_> {
     fn grow(&mut self, lesson: &Lesson<'_>) -> Result<Tree, Error> {
-        let Lesson { problem, gradients, hessians, rows, seed } = *lesson;
+        let Lesson { problem, gradients, hessians, rows, seed, monitor } = *lesson;
         self.descent.values.clear();
         self.descent.values.extend(gradients.iter().map(|gradient| -gradient));
         let sample = Sample { y: &self.descent, weights: problem.weights.as_deref() };
-        let mut tree = self.planter.grow(sample, rows, seed, &Monitor::default())?;
+        let mut tree = self.planter.grow(sample, rows, seed, monitor)?;
         // The classes' steps overlap, as only their differences count (Friedman, 2001).
         let classes = problem.layout.width() as f64;
         let overlap =
             if problem.loss.info().link == Link::Softmax { 1.0 - 1.0 / classes } else { 1.0 };
-        leaves::replace(&mut tree, &self.pieces(), self.monotonic, &|rows| {
-            let (slope, curvature) = rows.iter().fold((0.0, 0.0), |(slope, curvature), &row| {
-                let hessian = match hessians {
-                    Hessians::Constant(hessian) => hessian,
-                    Hessians::Each(each) => each[row as usize],
-                };
-                let weight = problem.weight(row);
-                (slope + weight * gradients[row as usize], curvature + weight * hessian)
-            });
-            Ok(Some(-overlap * slope / curvature).filter(|step| step.is_finite()).unwrap_or(0.0))
+        // Where the hessian has the scale of the targets, any positive one serves.
+        let least = LEAST_EXACT_HESSIAN * problem.typical_hessian(|| 0.0, rows.len());
+        leaves::replace(&mut tree, &self.pieces(), self.monotonic, &|_, rows| {
+            let (slope, curvature) =
+                rows.iter().fold((0.0, 0.0_f64), |(slope, curvature), &row| {
+                    let hessian = match hessians {
+                        Hessians::Constant(hessian) => hessian,
+                        Hessians::Each(each) => each[row as usize],
+                    };
+                    let weight = problem.weight(row);
+                    (slope + weight * gradients[row as usize], curvature + weight * hessian)
+                });
+            Ok(Some(-overlap * slope / curvature.max(least))
+                .filter(|step| step.is_finite())
+                .unwrap_or(0.0))
         })?;
         Ok(tree)
     }
@@ -106,18 +117,14 @@ impl<'a> Binned<'a> {
 
 impl Learner for Binned<'_> {
     fn grow(&mut self, lesson: &Lesson<'_>) -> Result<Tree, Error> {
-        let Lesson { problem, gradients, hessians, rows, seed } = *lesson;
+        let Lesson { problem, gradients, hessians, rows, seed, monitor } = *lesson;
         self.planter.load(gradients, hessians, problem.weights.as_deref())?;
-        self.planter.grow(rows, seed, |root_hessian| {
-            // The hessian of a typical row. That of a probability has a scale of its own, and must
-            // not shrink as the fit grows confident.
-            let unit = match problem.loss.info().link {
-                Link::Identity | Link::Log => root_hessian / rows.len() as f64,
-                _ => problem.train.total_weight / problem.train.rows.len() as f64,
-            };
+        self.planter.grow(rows, seed, monitor, |root_hessian| {
+            let unit = problem.typical_hessian(|| root_hessian, rows.len());
             SplitRules {
                 min_samples_leaf: self.limits.min_samples_leaf,
-                min_hessian: (1e-3 * unit).max(self.limits.min_weight_fraction_leaf * root_hessian),
+                min_hessian: (LEAST_HESSIAN * unit)
+                    .max(self.limits.min_weight_fraction_leaf * root_hessian),
                 l2_regularization: self.l2_regularization,
                 category_smoothing: 10.0 * unit,
             }

@@ -9,8 +9,8 @@ use crate::tree::grow::Bounds;
 /// A leaf, and some of its rows.
 pub(super) type Piece<'a> = (u32, &'a [u32]);
 
-/// Takes the ascending rows of a leaf.
-type Fit<'a> = &'a (dyn Fn(&[u32]) -> Result<f64, Error> + Sync);
+/// Takes the value of a leaf, and its ascending rows.
+type Fit<'a> = &'a (dyn Fn(f64, &[u32]) -> Result<f64, Error> + Sync);
 
 /// Sets each leaf to what `fit` makes of its rows, each other node to the mean of its leaves, and
 /// clips them all to the `monotonic` constraints.
@@ -25,13 +25,14 @@ pub(super) fn replace(
     let leaves: Vec<&[Piece<'_>]> = pieces.chunk_by(|a, b| a.0 == b.0).collect();
     let cost = 5.0 * f64::from(tree.nodes()[0].n_node_samples) / leaves.len() as f64;
     let fitted = prange(&leaves).cost(cost).schedule(Schedule::Dynamic(1)).map(|pieces| {
+        let value = tree.values[pieces[0].0 as usize];
         if let [(_, rows)] = pieces {
-            return fit(rows);
+            return fit(value, rows);
         }
         // How a leaf is cut into pieces depends on the threads; the order of its sums must not.
         let mut rows: Vec<u32> = pieces.iter().flat_map(|(_, rows)| *rows).copied().collect();
         rows.sort();
-        fit(&rows)
+        fit(value, &rows)
     });
     let mut values = std::mem::take(&mut tree.values);
     for (pieces, value) in leaves.iter().zip(fitted) {

@@ -25,6 +25,7 @@ mod params;
 mod predict;
 mod problem;
 mod rounds;
+mod steps;
 
 use std::marker::PhantomData;
 

@@ -4,19 +4,21 @@ use ndarray::{Array1, Array2};
 
 use super::{Boosted, Ensemble};
 use crate::model::link::classes;
-use crate::model::{Error, Matrix, Real, ensure};
+use crate::model::{Error, Matrix, Missing, Monitor, Real, check_room, ensure};
 use crate::tree::predict::Predictor;
 use crate::tree::{Classification, Regression, Task};
 
 impl Ensemble {
-    fn predictor<'a, F: Real>(&self, x: Matrix<'a, F>) -> Result<Predictor<'a, '_, F>, Error> {
-        Predictor::new(x, self.trees[0].n_features(), &self.categories)
-    }
-
-    pub(super) fn raw<F: Real>(&self, x: Matrix<'_, F>) -> Result<Array2<f64>, Error> {
-        let predictor = self.predictor(x)?;
-        let mut raw = predictor.filled(&self.baseline);
-        predictor.add(&self.trees, &mut raw);
+    /// The values of `x` have been checked.
+    pub(super) fn raw<F: Real>(
+        &self,
+        x: Matrix<'_, F>,
+        monitor: Monitor,
+    ) -> Result<Array2<f64>, Error> {
+        x.check_features(self.trees[0].n_features())?;
+        let predictor = Predictor::new(x, &self.categories, monitor)?;
+        let mut raw = predictor.filled(&self.baseline)?;
+        predictor.add(&self.trees, &mut raw)?;
         Ok(raw)
     }
 
@@ -27,15 +29,32 @@ impl Ensemble {
 }
 
 impl<T: Task, const IS_BINNED: bool> Boosted<T, IS_BINNED> {
+    /// Histogram trees take infinity as the largest value.
+    pub(super) fn check_values<F: Real>(x: Matrix<'_, F>) -> Result<(), Error> {
+        if IS_BINNED { Ok(()) } else { x.check_finite(Missing::Allowed) }
+    }
+
+    fn predictor<'a, F: Real>(
+        &self,
+        x: Matrix<'a, F>,
+        monitor: Monitor,
+    ) -> Result<Predictor<'a, '_, F>, Error> {
+        x.check_features(self.n_features())?;
+        Self::check_values(x)?;
+        Predictor::new(x, &self.ensemble.categories, monitor)
+    }
+
     /// The raw predictions: the baseline plus every tree, with a column for each tree of a round.
     ///
     /// # Errors
-    /// If `x` has another number of features than in the fit, or is infinite somewhere.
+    /// If `x` has another number of features than in the fit, or for exact trees is infinite.
     pub fn decision_function<'a, F: Real>(
         &self,
         x: impl Into<Matrix<'a, F>>,
     ) -> Result<Array2<f64>, Error> {
-        self.ensemble.raw(x.into())
+        let x = x.into();
+        Self::check_values(x)?;
+        self.ensemble.raw(x, Monitor::watching())
     }
 
     /// The raw predictions after each round.
@@ -46,10 +65,11 @@ impl<T: Task, const IS_BINNED: bool> Boosted<T, IS_BINNED> {
         &self,
         x: impl Into<Matrix<'a, F>>,
     ) -> Result<impl Iterator<Item = Array2<f64>>, Error> {
-        let predictor = self.ensemble.predictor(x.into())?;
-        let mut raw = predictor.filled(self.baseline());
+        let predictor = self.predictor(x.into(), Monitor::default())?;
+        let mut raw = predictor.filled(self.baseline())?;
+        check_room::<f64>("the predictions of a stage", raw.shape())?;
         Ok(self.trees().chunks(self.baseline().len()).map(move |trees| {
-            predictor.add(trees, &mut raw);
+            predictor.add(trees, &mut raw).expect("no monitor can stop it");
             raw.clone()
         }))
     }
@@ -66,9 +86,9 @@ impl<T: Task, const IS_BINNED: bool> Boosted<T, IS_BINNED> {
     ) -> Result<Array2<f64>, Error> {
         let (rounds, columns) = (self.n_iter(), self.baseline().len());
         ensure(round < rounds, "round", round, format_args!("below {rounds}"))?;
-        let predictor = self.ensemble.predictor(x.into())?;
-        let mut raw = predictor.filled(&vec![0.0; columns]);
-        predictor.add(&self.trees()[round * columns..][..columns], &mut raw);
+        let predictor = self.predictor(x.into(), Monitor::watching())?;
+        let mut raw = predictor.filled(&vec![0.0; columns])?;
+        predictor.add(&self.trees()[round * columns..][..columns], &mut raw)?;
         Ok(raw)
     }
 
@@ -77,7 +97,7 @@ impl<T: Task, const IS_BINNED: bool> Boosted<T, IS_BINNED> {
     /// # Errors
     /// As `decision_function`.
     pub fn apply<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array2<u32>, Error> {
-        Ok(self.ensemble.predictor(x.into())?.apply(self.trees()))
+        self.predictor(x.into(), Monitor::watching())?.apply(self.trees())
     }
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use ndarray::ArrayView2;
-use punchcut::loss::{Labels, weighted_quantile};
+use punchcut::loss::{Labels, Link, weighted_quantile};
 use punchcut::prelude::*;
 use rand::SeedableRng;
 
@@ -84,6 +84,15 @@ impl<'a> Problem<'a> {
     /// The best constant raw prediction for the training rows.
     pub(super) fn baseline(&self) -> Result<Vec<f64>, Error> {
         Ok(self.loss.best_constant(&self.y, self.train.weights.as_deref().map(Into::into))?)
+    }
+
+    /// The hessian of a typical row, if `rows` rows have `total` in all. That of a probability has
+    /// a scale of its own, and must not shrink as the fit grows confident.
+    pub(super) fn typical_hessian(&self, total: impl FnOnce() -> f64, rows: usize) -> f64 {
+        match self.loss.info().link {
+            Link::Identity | Link::Log => total() / rows as f64,
+            _ => self.train.total_weight / self.train.rows.len() as f64,
+        }
     }
 
     #[inline]

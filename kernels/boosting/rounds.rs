@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use punchcut::loss::Link;
 use punchcut::prelude::*;
 use rand::{RngExt, SeedableRng};
 
@@ -10,7 +11,9 @@ use super::derivatives::Derivatives;
 use super::learner::{Learner, Lesson};
 use super::params::Plan;
 use super::problem::Problem;
+use super::steps::{Leaf, longest_move};
 use super::{Ensemble, leaves};
+use crate::model::memory::{Usage, reserve};
 use crate::model::{Error, Rng};
 use crate::tree::params::Shared;
 use crate::tree::predict::Walker;
@@ -34,6 +37,7 @@ impl Booster<'_> {
     ) -> Result<(), Error> {
         let (plan, problem) = (self.plan, self.problem);
         let (len, columns) = (problem.y.len(), ensemble.baseline.len());
+        let (monitor, usage) = (self.shared.monitor.quiet(), Usage::new("the trees"));
         let mut derivatives = Derivatives::new(len, columns);
         let leaf_of: Vec<AtomicU32> = (0..len).map(|_| AtomicU32::new(0)).collect();
         let held_out = problem.held_out.as_ref().map_or(&[][..], |part| &part.rows);
@@ -51,15 +55,30 @@ impl Booster<'_> {
             for column in 0..columns {
                 let (gradients, hessians) = derivatives.column(column);
                 let seed = derive_seed(seed, column);
-                let mut tree =
-                    learner.grow(&Lesson { problem, gradients, hessians, rows: &rows, seed })?;
+                let mut tree = learner.grow(&Lesson {
+                    problem,
+                    gradients,
+                    hessians,
+                    rows: &rows,
+                    seed,
+                    monitor: &monitor,
+                })?;
                 let pieces = learner.pieces();
+                let info = loss.info();
                 if derivatives.needs_refit {
-                    leaves::replace(&mut tree, &pieces, self.monotonic, &|rows| {
-                        self.offset(&*loss, rows)
+                    leaves::replace(&mut tree, &pieces, self.monotonic, &|_, rows| {
+                        monitor.poll()?;
+                        Ok(loss.best_offset(self.leaf(rows).batch())?)
+                    })?;
+                } else if info.link == Link::Identity && !info.has_constant_hessian {
+                    leaves::replace(&mut tree, &pieces, self.monotonic, &|step, rows| {
+                        self.leaf(rows).safe_step(&*loss, step)
                     })?;
                 }
-                tree.values.iter_mut().for_each(|value| *value *= plan.learning_rate);
+                let longest = longest_move(info.link);
+                for value in &mut tree.values {
+                    *value = (*value * plan.learning_rate).clamp(-longest, longest);
+                }
                 if tree.values.iter().any(|value| !value.is_finite()) {
                     return Err(Error::Diverged(format!("a leaf of round {round} is not finite")));
                 }
@@ -72,6 +91,8 @@ impl Booster<'_> {
                     .into_iter()
                     .for_each(|rows| route(learner, &tree, rows, &leaf_of));
                 self.advance(&tree, column, &leaf_of);
+                usage.add(tree.bytes())?;
+                reserve("the trees", &mut ensemble.trees, 1)?;
                 ensemble.trees.push(tree);
             }
             self.record(&*loss, ensemble)?;
@@ -80,12 +101,13 @@ impl Booster<'_> {
         Ok(())
     }
 
-    /// The shift of these rows' raw predictions that has the least loss.
-    fn offset(&self, loss: &dyn Loss, rows: &[u32]) -> Result<f64, Error> {
+    fn leaf(&self, rows: &[u32]) -> Leaf {
         let pick = |all: &[f64]| rows.iter().map(|&row| all[row as usize]).collect::<Vec<f64>>();
-        let (y, raw) = (pick(&self.problem.y), pick(&self.raw));
-        let (batch, weights) = (Batch::new(&y, &raw), self.problem.weights.as_deref().map(pick));
-        Ok(loss.best_offset(weights.as_ref().map_or(batch, |weights| batch.weighted(weights)))?)
+        Leaf {
+            y: pick(&self.problem.y),
+            raw: pick(&self.raw),
+            weights: self.problem.weights.as_deref().map(pick),
+        }
     }
 
     /// Adds each row's leaf to a column of the raw predictions. Rows of weight 0 stay at the root.

@@ -89,7 +89,7 @@ fn cluster(
     points: &Points<'_>,
     weights: Option<&[f64]>,
 ) -> Result<Dbscan, Error> {
-    let index = Index::new::<M>(points, params.algorithm)?;
+    let index = Index::new::<M>(points, params.algorithm, Some(params.eps), &params.monitor)?;
     let graph = Graph::new(points.len(), weights, params.min_samples, index.nodes());
     let bound = M::key_of(params.eps, index.scale);
     let start = |row| Links { graph: &graph, bound, row, root: row, put_off: Vec::new() };
@@ -231,6 +231,10 @@ impl Reduction for Links<'_> {
             }
             self.put_off.push(point);
         }
+    }
+
+    fn bytes(&self) -> usize {
+        self.put_off.capacity() * size_of::<u32>()
     }
 
     fn finish(mut self) -> Vec<u32> {

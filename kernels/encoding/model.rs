@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::totals::{Reading, Table, Totals, add_up, look_up};
 use crate::Error;
-use crate::model::{Missing, Saved, assert_all_finite, check_length, ensure};
+use crate::model::{Missing, Monitor, Saved, assert_all_finite, check_length, check_room, ensure};
 
 /// What the targets are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,9 +95,18 @@ impl TargetEncoderParams {
             format_args!("{count} folds of {} rows", folds.len()),
             "one a row, and at least two in all",
         )?;
+        check_room::<f64>(
+            "the encoded rows",
+            &[folds.len(), self.categories.len(), self.outputs()],
+        )?;
         let (encoder, held_out) = self.learn(codes, y.into(), folds, count)?;
         let encoded = encoder.encode(codes, &held_out, folds)?;
         Ok((encoder, encoded))
+    }
+
+    /// The columns that each feature gives.
+    fn outputs(&self) -> usize {
+        if let Target::Classes(count) = self.target { count } else { 1 }
     }
 
     /// The encoder, and for each output column the encodings that leave out each fold.
@@ -109,7 +118,16 @@ impl TargetEncoderParams {
         fold_count: usize,
     ) -> Result<(TargetEncoder, Vec<Vec<f64>>), Error> {
         let readings = self.readings(shape(codes), &Input::from(y).to_vec())?;
+        let cells = self
+            .categories
+            .iter()
+            .fold(0, |cells: usize, &count| cells.saturating_add(count).saturating_add(1));
+        check_room::<f64>("the encodings", &[cells, readings.len(), fold_count + 1])?;
+        let most = self.categories.iter().max().map_or(0, |count| count + 1);
+        check_room::<Totals>("the totals of each fold", &[most, 2 * fold_count + 1])?;
+        let monitor = Monitor::watching();
         let columns = prange(0..self.categories.len() * readings.len()).cost(3.0 * folds.len() as f64).map(|column| {
+            monitor.poll()?;
             let (feature, reading) = (column / readings.len(), readings[column % readings.len()]);
             let (codes, cells) = (match_dtype!(codes, AnyView(codes) => codes.index_axis_move(ndarray::Axis(1), feature).into()), self.categories[feature] + 1);
             let by_fold = add_up(codes, y, reading, folds, [fold_count, cells - 1])?;
@@ -147,13 +165,12 @@ impl TargetEncoderParams {
         check_length("y", y.len(), rows)?;
         assert_all_finite("y", ArrayView1::from(y), Missing::Refused)?;
         let Target::Classes(count) = self.target else {
-            let center = punchcut::simd::sum(y) / rows as f64;
-            let reach = y.iter().fold(f64::MIN_POSITIVE, |reach, y| reach.max((y - center).abs()));
-            return Ok(vec![Reading::Value {
-                center,
-                scale: 2.0_f64.powi(-reach.log2().clamp(-1000.0, 1000.0) as i32),
-            }]);
+            // The largest becomes 2⁴⁷⁰, which leaves the most room below it for the others' squares.
+            let largest = y.iter().fold(f64::MIN_POSITIVE, |largest, y| largest.max(y.abs()));
+            let scale = 2.0_f64.powi((470.0 - largest.log2()).min(1000.0) as i32);
+            return Ok(vec![Reading::Value { scale }]);
         };
+        check_room::<Reading>("the classes", &[count])?;
         match y.iter().position(|&y| y != f64::from(y as u32) || y >= count as f64) {
             Some(row) => Err(Error::argument(
                 format_args!("y[{row}]"),
@@ -169,17 +186,16 @@ impl TargetEncoderParams {
         let all = totals.iter().fold(Totals::default(), |all, &totals| all + totals);
         let means = totals[..totals.len() - 1].iter().map(|own| {
             let prior = self.smooth.unwrap_or_else(|| own.variance() / all.variance());
-            Some((own.sum + prior * all.mean()) / (own.count + prior))
-                .filter(|mean| own.count > 0.0 && mean.is_finite())
-                .unwrap_or(all.mean())
-        });
-        let restore = |mean: f64| {
-            if let Reading::Value { center, scale } = reading {
-                center + mean / scale
+            // Without any variance, the ratio is 0 / 0.
+            let share = if prior > 0.0 { 1.0 / (1.0 + own.count / prior) } else { 0.0 };
+            if own.count > 0.0 {
+                own.mean() + share * (all.mean() - own.mean())
             } else {
-                mean
+                all.mean()
             }
-        };
+        });
+        let restore =
+            |mean: f64| if let Reading::Value { scale } = reading { mean / scale } else { mean };
         means.chain([all.mean()]).map(restore).collect()
     }
 }
@@ -235,8 +251,15 @@ impl TargetEncoder {
             categories: self.encodings[column].len() - 1,
             encodings: &by_fold[column],
         };
+        check_room::<f64>("the encoded rows", &[shape(codes).0, columns])?;
         let mut encoded = Array2::zeros((shape(codes).0, columns));
-        look_up(codes, &(0..columns).map(table).collect::<Vec<_>>(), folds, encoded.view_mut())?;
+        look_up(
+            codes,
+            &(0..columns).map(table).collect::<Vec<_>>(),
+            folds,
+            encoded.view_mut(),
+            &Monitor::watching(),
+        )?;
         Ok(encoded)
     }
 }

@@ -1,21 +1,26 @@
 //! The loops over rows, stamped for each dtype of codes and of targets.
 
+use std::hint::select_unpredictable;
 use std::ops::Add;
 
 use ndarray::{ArrayView1, ArrayView2, ArrayViewMut2};
 use punchcut::prelude::*;
+
+use crate::model::{Error, Monitor};
 
 types! {
     Codes = [u8, u16, u32, i8, i16, i32, i64];
     Targets = [f32, f64, u32, i64];
 }
 
-/// The count of some targets, and the sums of their offsets from a centre and of the offsets' squares.
+/// The count of some targets, and the sums of their offsets from a pivot and of the offsets' squares.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Totals {
     pub(super) count: f64,
-    pub(super) sum: f64,
-    pub(super) squares: f64,
+    /// One of these targets, so that no other target, however large, costs them digits.
+    pivot: f64,
+    sum: f64,
+    squares: f64,
 }
 
 impl Add for Totals {
@@ -23,28 +28,32 @@ impl Add for Totals {
 
     #[inline(always)]
     fn add(self, other: Self) -> Self {
+        let pivot = select_unpredictable(self.count > 0.0, self.pivot, other.pivot);
+        let shift = other.pivot - pivot;
+        let sum = other.sum + other.count * shift;
         Self {
             count: self.count + other.count,
-            sum: self.sum + other.sum,
-            squares: self.squares + other.squares,
+            pivot,
+            sum: self.sum + sum,
+            squares: self.squares + other.squares + shift * (other.sum + sum),
         }
     }
 }
 
 impl Totals {
     pub(super) fn mean(self) -> f64 {
-        self.sum / self.count
+        self.pivot + self.sum / self.count
     }
 
     pub(super) fn variance(self) -> f64 {
-        (self.squares / self.count - self.mean() * self.mean()).max(0.0)
+        (self.squares / self.count - (self.sum / self.count).powi(2)).max(0.0)
     }
 }
 
-/// How a target becomes a number near 0 and of about size 1.
+/// How a target becomes a number whose square is in the range of a float.
 #[derive(Clone, Copy)]
 pub(super) enum Reading {
-    Value { center: f64, scale: f64 },
+    Value { scale: f64 },
     IsClass(f64),
 }
 
@@ -59,13 +68,18 @@ pub(super) fn add_up(
 ) -> Vec<Totals> {
     let mut totals = vec![Totals::default(); fold_count * (categories + 1)];
     for ((&code, &y), &fold) in codes.iter().zip(y).zip(folds) {
-        let sum = match reading {
-            Reading::Value { center, scale } => (y as f64 - center) * scale,
+        let value = match reading {
+            Reading::Value { scale } => y as f64 * scale,
             Reading::IsClass(class) => f64::from(y as f64 == class),
         };
         // punchcut: allow(bounds-check) a scatter
         let cell = &mut totals[fold as usize * (categories + 1) + (code as usize).min(categories)];
-        *cell = *cell + Totals { count: 1.0, sum, squares: sum * sum };
+        if cell.count == 0.0 {
+            cell.pivot = value;
+        }
+        let offset = value - cell.pivot;
+        (cell.count, cell.sum, cell.squares) =
+            (cell.count + 1.0, cell.sum + offset, cell.squares + offset * offset);
     }
     totals
 }
@@ -84,11 +98,12 @@ pub(super) fn look_up(
     tables: &[Table<'_>],
     folds: &[u32],
     mut encoded: ArrayViewMut2<'_, f64>,
-) {
+    monitor: &Monitor,
+) -> Result<(), Error> {
     prange((encoded.outer_iter_mut(), codes.outer_iter()))
         .enumerate()
         .cost(3.0 * tables.len() as f64)
-        .for_each(|(row, (mut encoded, codes))| {
+        .try_for_each(|(row, (mut encoded, codes))| {
             let fold = folds.get(row).map_or(0, |&fold| fold as usize);
             for (encoded, &Table { feature, categories, encodings }) in
                 encoded.iter_mut().zip(tables)
@@ -97,5 +112,6 @@ pub(super) fn look_up(
                 *encoded =
                     encodings[fold * (categories + 1) + (codes[feature] as usize).min(categories)];
             }
-        });
+            if row % 256 == 255 { monitor.poll() } else { Ok(()) }
+        })
 }

@@ -5,13 +5,14 @@ use std::sync::{Mutex, PoisonError};
 
 use punchcut::prelude::*;
 use punchcut::threads;
-use rand::{RngExt, SeedableRng};
 
+use super::bootstrap::Bootstrap;
 use super::{Forest, OutOfBag};
+use crate::model::memory::Usage;
 use crate::model::ranges::at_least;
-use crate::model::{ClassWeight, Error, Matrix, Monitor, Real, Rng, ensure};
+use crate::model::{ClassWeight, Error, Matrix, Real, check_room, ensure};
 use crate::tree::params::Shared;
-use crate::tree::split::{MAX_ROWS, Sample};
+use crate::tree::split::Sample;
 use crate::tree::{Classification, MaxFeatures, Params, Size, Splitter, Strategy};
 use crate::tree::{Targets, Task, Tree, TreeOptions, derive_seed, present_rows};
 
@@ -68,13 +69,14 @@ impl<T: Task, const IS_EXTRA: bool> Params<T, ForestOptions<IS_EXTRA>> {
         self
     }
 
-    /// Whether each tree draws its rows with replacement, evenly among those of positive weight.
+    /// Whether each tree draws its rows with replacement, in proportion to their weights.
     pub fn bootstrap(mut self, draws: bool) -> Self {
         self.own.bagging.bootstrap = draws;
         self
     }
 
-    /// How many rows a bootstrap draws; by default as many as there are.
+    /// How many rows a bootstrap draws: a count, or a share of the total weight. By default it
+    /// draws as many as have weight.
     pub fn max_samples(mut self, rows: impl Into<Size>) -> Self {
         self.own.bagging.max_samples = Some(rows.into());
         self
@@ -141,10 +143,12 @@ impl Bagging {
         kept: &[Tree],
     ) -> Result<(Vec<Tree>, Option<OutOfBag>), Error> {
         let rows = splitter.rows.len();
-        let draws = self.max_samples.map_or(Ok(rows), |size| size.of(rows, "max_samples", 1))?;
-        ensure(draws <= MAX_ROWS, "max_samples", draws, format_args!("at most {MAX_ROWS}"))?;
+        let (monitor, usage) = (shared.monitor.quiet(), Usage::new("the trees"));
+        check_room::<u8>("a copy of the earlier trees", &[kept.iter().map(Tree::bytes).sum()])?;
+        let bootstrap =
+            self.bootstrap.then(|| Bootstrap::new(splitter, self.max_samples)).transpose()?;
         let seed = |tree| derive_seed(shared.random_state, tree);
-        let bag = |tree| self.bootstrap.then(|| bootstrap(splitter, draws, !seed(tree)));
+        let bag = |tree| bootstrap.as_ref().map(|of| of.counts(!seed(tree), &monitor)).transpose();
         let threads_each = (threads::count() / (self.n_estimators - kept.len()).max(1)).max(1);
         let grown = Mutex::new(Vec::new());
         prange(kept.len()..self.n_estimators)
@@ -152,7 +156,7 @@ impl Bagging {
             .schedule(Schedule::Dynamic(1))
             .scratch(|| splitter.ground.planter(threads_each))
             .try_for_each(|planter, index| {
-                let drawn = bag(index);
+                let drawn = bag(index)?;
                 let mut weights = drawn.as_deref().or(splitter.weights.as_deref()).map(Into::into);
                 if self.balanced_subsample {
                     let given = drawn.as_deref().or(splitter.weights.as_deref());
@@ -160,7 +164,8 @@ impl Bagging {
                 }
                 let sample = Sample { y: &splitter.y, weights: weights.as_deref() };
                 let rows = present_rows(splitter.y.rows(), sample.weights);
-                let tree = planter.grow(sample, &rows, seed(index), &Monitor::default())?;
+                let tree = planter.grow(sample, &rows, seed(index), &monitor)?;
+                usage.add(tree.bytes())?;
                 let mut grown = grown.lock().unwrap_or_else(PoisonError::into_inner);
                 grown.push((index, tree));
                 shared.monitor.report(kept.len() + grown.len(), self.n_estimators)
@@ -169,18 +174,9 @@ impl Bagging {
         grown.sort_unstable_by_key(|(index, _)| *index);
         let trees: Vec<Tree> =
             kept.iter().cloned().chain(grown.into_iter().map(|(_, tree)| tree)).collect();
-        let bag = |tree| bootstrap(splitter, draws, !seed(tree));
-        let out_of_bag = self.oob_score.then(|| OutOfBag::new(splitter, &trees, &bag));
+        let bag = |tree| bag(tree).map(Option::unwrap_or_default);
+        let out_of_bag =
+            self.oob_score.then(|| OutOfBag::new(splitter, &trees, &bag)).transpose()?;
         Ok((trees, out_of_bag))
     }
-}
-
-/// Each row's weight, times how often it is drawn.
-fn bootstrap(splitter: &Splitter<'_>, draws: usize, seed: u64) -> Vec<f64> {
-    let (mut rng, mut weights) = (Rng::seed_from_u64(seed), vec![0.0; splitter.y.rows()]);
-    for _ in 0..draws {
-        let row = splitter.rows[rng.random_range(0..splitter.rows.len() as u32) as usize] as usize;
-        weights[row] += splitter.weights.as_ref().map_or(1.0, |given| given[row]);
-    }
-    weights
 }

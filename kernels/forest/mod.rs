@@ -11,6 +11,7 @@
 //! # Ok::<(), punchcut_kernels::Error>(())
 //! ```
 
+mod bootstrap;
 mod fit;
 mod out_of_bag;
 

@@ -5,6 +5,7 @@ use punchcut::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::model::link::likeliest;
+use crate::model::{Error, check_room};
 use crate::tree::predict::Walker;
 use crate::tree::{Splitter, Tree};
 
@@ -23,24 +24,26 @@ impl OutOfBag {
     pub(super) fn new(
         splitter: &Splitter<'_>,
         trees: &[Tree],
-        bag: &(dyn Fn(usize) -> Vec<f64> + Sync),
-    ) -> Self {
+        bag: &(dyn Fn(usize) -> Result<Vec<f64>, Error> + Sync),
+    ) -> Result<Self, Error> {
         const TREES_AT_ONCE: usize = 16;
         let (rows, width) = (splitter.y.rows(), splitter.layout().width());
+        check_room::<f64>("the out-of-bag predictions", &[rows, 2 * width + TREES_AT_ONCE])?;
         let (mut sums, mut counts) = (vec![0.0; rows * width], vec![0.0; rows]);
         for (group, trees) in trees.chunks(TREES_AT_ONCE).enumerate() {
             let routed =
                 prange(trees).enumerate().scratch(Walker::default).map(|walker, (at, tree)| {
-                    let weights = bag(group * TREES_AT_ONCE + at);
+                    let weights = bag(group * TREES_AT_ONCE + at)?;
                     let unseen: Vec<u32> =
                         (0..rows as u32).filter(|&row| weights[row as usize] == 0.0).collect();
                     let mut leaves = Vec::new();
                     for rows in unseen.chunks(1024) {
                         leaves.extend_from_slice(splitter.ground.route(tree, rows, walker));
                     }
-                    (unseen, leaves)
+                    Ok::<_, Error>((unseen, leaves))
                 });
-            for (tree, (unseen, leaves)) in trees.iter().zip(routed) {
+            for (tree, routed) in trees.iter().zip(routed) {
+                let (unseen, leaves) = routed?;
                 for (row, leaf) in unseen.into_iter().zip(leaves) {
                     let values = &tree.values[leaf as usize * width..][..width];
                     let sums = &mut sums[row as usize * width..];
@@ -57,7 +60,7 @@ impl OutOfBag {
             .map(|&row| row as usize)
             .filter(|&row| counts[row] > 0.0)
             .collect();
-        Self { score: score(splitter, &predictions, &scored), predictions }
+        Ok(Self { score: score(splitter, &predictions, &scored), predictions })
     }
 }
 

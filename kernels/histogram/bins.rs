@@ -6,7 +6,7 @@ use punchcut::simd::Float;
 use rand::SeedableRng;
 
 use super::BinnedMatrix;
-use crate::model::{Error, Matrix, Missing, Rng, check_weights, ensure};
+use crate::model::{Error, Matrix, Monitor, Rng, check_room, check_weights, ensure};
 use crate::tree::predict::Categories;
 use crate::tree::present_rows;
 use crate::tree::split::{MAX_ROWS, MISSING, NEW_VALUE, Sorter, between, draw, position};
@@ -65,14 +65,14 @@ impl Bins {
     /// The bin of each value of `x`.
     ///
     /// # Errors
-    /// If `x` has another number of features than in the fit, or is infinite somewhere.
+    /// If `x` has another number of features than in the fit.
     pub fn transform<'a, F: Float>(
         &self,
         x: impl Into<ArrayView2<'a, F>>,
     ) -> Result<BinnedMatrix, Error> {
         let x = x.into();
-        Matrix::from(x).check_for_prediction(self.n_features(), Missing::Allowed)?;
-        Ok(BinnedMatrix::new(self.clone(), x))
+        Matrix::from(x).check_features(self.n_features())?;
+        BinnedMatrix::new(self.clone(), x, &Monitor::watching())
     }
 }
 
@@ -83,7 +83,7 @@ impl BinsParams {
         self
     }
 
-    /// The features whose values name categories. Any finite numbers will do.
+    /// The features whose values name categories. Any numbers will do.
     pub fn categorical_features(mut self, features: impl Into<Vec<usize>>) -> Self {
         self.categorical_features = features.into();
         self
@@ -98,7 +98,7 @@ impl BinsParams {
     /// Finds bins of about equal weight. A feature with few enough values gets a bin for each.
     ///
     /// # Errors
-    /// If a parameter is out of range, `x` is empty or infinite somewhere, a weight is not valid,
+    /// If a parameter is out of range, `x` is empty, a weight is not valid,
     /// or a categorical feature has more categories than `max_bins`.
     pub fn fit<'a, F: Float>(
         &self,
@@ -107,9 +107,14 @@ impl BinsParams {
     ) -> Result<Bins, Error> {
         let (x, expected) = (x.into(), format_args!("at most {MAX_ROWS} rows"));
         ensure(x.nrows() <= MAX_ROWS, "x", format_args!("of shape {:?}", x.dim()), expected)?;
-        Matrix::from(x).check_for_fit(Missing::Allowed)?;
+        Matrix::from(x).check_not_empty()?;
         check_weights(sample_weight, x.nrows())?;
-        self.fit_rows(x, &present_rows(x.nrows(), sample_weight), sample_weight)
+        self.fit_rows(
+            x,
+            &present_rows(x.nrows(), sample_weight),
+            sample_weight,
+            &Monitor::watching(),
+        )
     }
 
     /// Fits to `rows` of a checked `x`, and bins all of it.
@@ -118,11 +123,12 @@ impl BinsParams {
         x: Matrix<'_, F>,
         rows: &[u32],
         weights: Option<&[f64]>,
+        monitor: &Monitor,
     ) -> Result<BinnedMatrix, Error> {
         let Matrix::Dense(x) = x else {
             return Err(Error::argument("x", "sparse", "a dense matrix, since it is to be binned"));
         };
-        Ok(BinnedMatrix::new(self.fit_rows(x, rows, weights)?, x))
+        BinnedMatrix::new(self.fit_rows(x, rows, weights, monitor)?, x, monitor)
     }
 
     fn fit_rows<F: Float>(
@@ -130,6 +136,7 @@ impl BinsParams {
         x: ArrayView2<'_, F>,
         rows: &[u32],
         weights: Option<&[f64]>,
+        monitor: &Monitor,
     ) -> Result<Bins, Error> {
         let (max_bins, categorical) = (self.max_bins, &self.categorical_features);
         ensure((2..=255).contains(&max_bins), "max_bins", max_bins, "from 2 to 255")?;
@@ -139,6 +146,7 @@ impl BinsParams {
             format_args!("{categorical:?}"),
             format_args!("features below {}", x.ncols()),
         )?;
+        check_room::<f64>("the edges of the bins", &[x.ncols(), max_bins.min(rows.len())])?;
         let mut drawn = rows.to_vec();
         if rows.len() > SAMPLE_ROWS {
             draw(&mut drawn, SAMPLE_ROWS, &mut Rng::seed_from_u64(self.random_state))
@@ -147,6 +155,7 @@ impl BinsParams {
         }
         let features = prange(0..x.ncols()).cost(12.0 * drawn.len() as f64).scratch(Tally::default);
         let found = features.map(|tally, feature| {
+            monitor.poll()?;
             if !categorical.contains(&feature) {
                 let distinct = tally.count(x.column(feature), &drawn, weights);
                 return Ok((quantile_edges(distinct, max_bins), None));
@@ -184,9 +193,19 @@ impl Tally {
     ) -> &[(f64, f64)] {
         self.values.clear();
         self.values.extend(rows.iter().map(|&row| -> f64 { column[row as usize].into() }));
+        // The sorter takes no infinities, so they are weighed apart and hidden as missing values.
+        let (mut lowest, mut highest) = (0.0, 0.0);
+        if self.values.iter().fold(false, |found, value| found | value.is_infinite()) {
+            for (value, &row) in self.values.iter_mut().zip(rows).filter(|at| at.0.is_infinite()) {
+                let total = if *value < 0.0 { &mut lowest } else { &mut highest };
+                *total += weights.map_or(1.0, |weights| weights[row as usize]);
+                *value = f64::NAN;
+            }
+        }
         self.entries.resize(rows.len(), 0);
         self.sorter.sort(&self.values, &mut self.entries);
         self.distinct.clear();
+        self.distinct.extend((lowest > 0.0).then_some((f64::NEG_INFINITY, lowest)));
         for &entry in self.entries.iter().take_while(|&entry| entry & MISSING == 0) {
             let weight = weights.map_or(1.0, |weights| weights[rows[position(entry)] as usize]);
             match self.distinct.last_mut() {
@@ -194,6 +213,7 @@ impl Tally {
                 _ => self.distinct.push((self.values[position(entry)], weight)),
             }
         }
+        self.distinct.extend((highest > 0.0).then_some((f64::INFINITY, highest)));
         &self.distinct
     }
 }
@@ -207,7 +227,9 @@ fn quantile_edges(distinct: &[(f64, f64)], max_bins: usize) -> Vec<f64> {
         filled += pair[0].1;
         let is_full = (filled + 0.5 * pair[1].1) * bins_left as f64 >= remaining;
         if bins_left > 1 && (is_full || values_left <= bins_left) {
-            edges.push(between(pair[0].0, pair[1].0));
+            // Every finite value stays on this side of infinity.
+            let is_last = pair[1].0 == f64::INFINITY;
+            edges.push(if is_last { f64::MAX } else { between(pair[0].0, pair[1].0) });
             (remaining, filled) = (remaining - filled, 0.0);
         }
     }

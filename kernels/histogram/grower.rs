@@ -14,7 +14,7 @@ use super::matrix::PANEL;
 use super::partition::Partition;
 use super::split::{Search, SplitRules};
 use super::{BinnedMatrix, Gradients, Hessians, Interactions};
-use crate::model::{Error, Monitor, Rng};
+use crate::model::{Error, Monitor, Rng, check_room};
 use crate::tree::grow::{Bounds, Grower, Limits, Summary, grow};
 use crate::tree::split::{draw, on_threads};
 use crate::tree::{Split, Tree};
@@ -100,9 +100,19 @@ impl<'a> BinnedPlanter<'a> {
         &mut self,
         rows: &[u32],
         seed: u64,
+        monitor: &Monitor,
         rules: impl FnOnce(f64) -> SplitRules,
     ) -> Result<Tree, Error> {
         let count = self.shards.len();
+        if self.unused.is_empty() {
+            // Each leaf that may still be split has a histogram, and so has each shard.
+            let Limits { max_leaves, max_depth, min_samples_leaf, features, .. } = *self.limits;
+            let by_depth = 2_usize.saturating_pow(max_depth.min(64) as u32);
+            let open = max_leaves.map_or(max_depth.min(64), |leaves| leaves.min(by_depth));
+            let open = open.min(rows.len() / (2 * min_samples_leaf));
+            let len = histogram_len(features, self.gradients.grid.words);
+            check_room::<i64>("the histograms", &[open + count + 1, len])?;
+        }
         self.rng = Rng::seed_from_u64(seed);
         self.leaves.clear();
         let mut ranges: Vec<Range<usize>> = (0..count).map(|shard| shard..shard).collect();
@@ -121,7 +131,7 @@ impl<'a> BinnedPlanter<'a> {
 
         let (root, limits) =
             (Open { ranges, total, histogram, left: [0; 2], path: Vec::new() }, self.limits);
-        let (tree, moved) = grow(self, root, 1, limits, &Monitor::default())?;
+        let (tree, moved) = grow(self, root, 1, limits, monitor)?;
         if let Some(moved) = moved {
             self.leaves.iter_mut().for_each(|(leaf, _)| *leaf = moved[*leaf as usize]);
         }

@@ -5,6 +5,7 @@ use punchcut::prelude::*;
 use punchcut::simd::Float;
 
 use super::{Bins, MISSING_BIN};
+use crate::model::{Error, Monitor, check_room};
 
 /// The features of a panel.
 pub(super) const PANEL: usize = 32;
@@ -49,10 +50,28 @@ pub struct BinnedMatrix {
 }
 
 impl BinnedMatrix {
-    pub(super) fn new<F: Float>(bins: Bins, x: ArrayView2<'_, F>) -> Self {
+    pub(super) fn new<F: Float>(
+        bins: Bins,
+        x: ArrayView2<'_, F>,
+        monitor: &Monitor,
+    ) -> Result<Self, Error> {
         const BLOCK: usize = 512;
         let (rows, features) = x.dim();
+        check_room::<u8>(
+            "the binned features",
+            &[features.next_multiple_of(PANEL), 2 * (rows + size_of::<[f64; 256]>())],
+        )?;
         let values: Vec<[f64; 256]> = (0..features).map(|at| representatives(&bins, at)).collect();
+        // Infinity must not pass the last edge, as NaN does.
+        let limits: Vec<[f64; 256]> = values
+            .iter()
+            .enumerate()
+            .map(|(feature, values)| {
+                let mut limits = *values;
+                limits[bins.edges(feature).len()..255].fill(f64::INFINITY);
+                limits
+            })
+            .collect();
         let mut codes = Array2::zeros((features, rows));
         let mut lines = Array2::<Line>::default((features.div_ceil(PANEL), rows));
         let blocks = x
@@ -60,7 +79,7 @@ impl BinnedMatrix {
             .zip(codes.axis_chunks_iter_mut(Axis(1), BLOCK))
             .zip(lines.axis_chunks_iter_mut(Axis(1), BLOCK));
         let blocks = prange(blocks.collect::<Vec<_>>()).cost(3.0 * (BLOCK * features) as f64);
-        blocks.for_each(|((x, mut codes), mut lines)| {
+        blocks.try_for_each(|((x, mut codes), mut lines)| {
             for (feature, (column, codes)) in
                 x.columns().into_iter().zip(codes.rows_mut()).enumerate()
             {
@@ -69,13 +88,14 @@ impl BinnedMatrix {
                     Some(known) => codes.iter_mut().zip(column).for_each(|(bin, &value)| {
                         *bin = known.code(value.into()).min(MISSING_BIN.into()) as u8;
                     }),
-                    None => search(&values[feature], column, codes),
+                    None => search(&limits[feature], column, codes),
                 }
                 let lines = lines.row_mut(feature / PANEL).into_slice().expect("as the codes");
                 lines.iter_mut().zip(codes).for_each(|(line, bin)| line.0[feature % PANEL] = *bin);
             }
-        });
-        Self { columns: BinnedColumns { bins, codes, values }, lines }
+            monitor.poll()
+        })?;
+        Ok(Self { columns: BinnedColumns { bins, codes, values }, lines })
     }
 
     /// The bins, with a row for each sample.
@@ -100,10 +120,12 @@ impl BinnedMatrix {
 /// A category's code, or a bin's upper edge.
 fn representatives(bins: &Bins, feature: usize) -> [f64; 256] {
     let (edges, is_categorical) = (bins.edges(feature), bins.known(feature).is_some());
+    // The exact splitter takes only finite values, and never gets a bin for infinity.
+    let last = if edges.last() == Some(&f64::MAX) { f64::INFINITY } else { f64::MAX };
     std::array::from_fn(|bin| match bin {
         255 => f64::NAN,
         _ if is_categorical => bin as f64,
-        _ => edges.get(bin).copied().unwrap_or(f64::MAX),
+        _ => edges.get(bin).copied().unwrap_or(last),
     })
 }
 

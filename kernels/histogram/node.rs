@@ -4,7 +4,7 @@ use super::accumulate::{Block, STRIDE, accumulate, combine, histogram_len};
 use super::gradients::{Record, widen};
 use super::split::{Search, SplitRules};
 use super::{BinnedMatrix, Gradients, Totals};
-use crate::model::{Error, ensure};
+use crate::model::{Error, check_room, ensure};
 use crate::tree::Split;
 use crate::tree::grow::Bounds;
 
@@ -42,7 +42,9 @@ impl<'a> Histogram<'a> {
             "out of order or out of range",
             format_args!("strictly ascending rows below {}", x.rows()),
         )?;
-        let mut words = vec![0; histogram_len(x.bins().n_features(), gradients.grid.words)];
+        let len = histogram_len(x.bins().n_features(), gradients.grid.words);
+        check_room::<i64>("a histogram", &[len])?;
+        let mut words = vec![0; len];
         accumulate((x, gradients), rows, &mut words, (&mut Block::default(), true));
         Ok(Self { x, gradients, words })
     }

@@ -37,9 +37,10 @@ impl Default for SplitRules {
 }
 
 impl SplitRules {
-    /// The Newton step of a leaf with these totals.
+    /// The Newton step of a leaf with these totals. A root may have less than the least hessian, and
+    /// then counts as having that much.
     pub fn leaf_value(&self, totals: Totals) -> f64 {
-        let curvature = totals.hessian + self.l2_regularization;
+        let curvature = totals.hessian.max(self.min_hessian) + self.l2_regularization;
         if curvature > 0.0 { -totals.gradient / curvature } else { 0.0 }
     }
 }

@@ -81,7 +81,7 @@ impl<const IS_CLASSIFIER: bool> Linear<IS_CLASSIFIER> {
     ) -> Result<Array2<f64>, Error> {
         let x = x.into();
         x.check_features(self.n_features())?;
-        let raw = F::erase(x).raw_predictions(self.parameters.view());
+        let raw = F::erase(x).raw_predictions(self.parameters.view())?;
         // A value that is not finite spoils its row's products, so `x` is read only once.
         if assert_all_finite("raw", raw.view(), Missing::Refused).is_err() {
             x.check_finite(Missing::Refused)?;

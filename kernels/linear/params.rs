@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView1, ArrayView2, s};
 
 use crate::model::ranges::{at_least, check_non_negative};
-use crate::model::{Error, Missing, Monitor, assert_all_finite, ensure};
+use crate::model::{Error, Missing, Monitor, assert_all_finite, check_room, ensure};
 
 /// The parameters of a linear model. `Own` holds those of its solver. `fit` checks them.
 #[derive(Clone, Debug)]
@@ -72,6 +72,7 @@ impl Shared {
 
     /// The first parameters: a row an output, with its intercept last.
     pub(super) fn start(&self, outputs: usize, features: usize) -> Result<Array2<f64>, Error> {
+        check_room::<f64>("the coefficients", &[outputs, features + 1])?;
         let mut parameters = Array2::zeros((outputs, features + 1));
         if let Some((coef, intercept)) = &self.start {
             ensure(

@@ -15,6 +15,14 @@ pub enum Error {
     /// The progress callback ended the fit.
     #[error("the fit was stopped by its progress callback")]
     Stopped,
+    /// The system would not grant the memory.
+    #[error("out of memory: {:.2} GB ({bytes} bytes) are needed for {what}", *bytes as f64 / 1e9)]
+    OutOfMemory {
+        /// What it was wanted for.
+        what: &'static str,
+        /// How much was wanted.
+        bytes: usize,
+    },
     /// The bytes are not a whole, valid model of the kind asked for.
     #[error("cannot load the model: {0}")]
     Damaged(String),

@@ -4,18 +4,21 @@ use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2, s};
 use punchcut::prelude::*;
 use punchcut::simd::Float;
 
+use super::{Error, check_room};
+
 pub(crate) fn has_contiguous_rows<F>(x: ArrayView2<'_, F>) -> bool {
     x.ncols() <= 1 || x.strides()[1] == 1
 }
 
 /// `x` with contiguous rows. It is copied only if it must be.
-pub(crate) fn by_rows<F: Float>(x: ArrayView2<'_, F>) -> CowArray<'_, F, Ix2> {
+pub(crate) fn by_rows<F: Float>(x: ArrayView2<'_, F>) -> Result<CowArray<'_, F, Ix2>, Error> {
     const BAND: usize = 256;
     /// This many contiguous columns are read side by side, which the hardware can follow.
     const STREAMS: usize = 8;
     if has_contiguous_rows(x) {
-        return x.into();
+        return Ok(x.into());
     }
+    check_room::<F>("a copy of x", x.shape())?;
     let (len, mut copy) = (x.ncols(), Array2::from_elem(x.dim(), F::default()));
     let whole = if has_contiguous_rows(x.t()) { len - len % STREAMS } else { 0 };
     let bands: Vec<_> =
@@ -32,5 +35,5 @@ pub(crate) fn by_rows<F: Float>(x: ArrayView2<'_, F>) -> CowArray<'_, F, Ix2> {
         }
         to.slice_mut(s![.., whole..]).assign(&from.slice(s![.., whole..]));
     });
-    copy.into()
+    Ok(copy.into())
 }

@@ -5,7 +5,7 @@ use punchcut::loss::{Info, Link};
 use punchcut::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Error;
+use super::{Error, check_room};
 use crate::loss::{HalfMultinomial, ModifiedHuber};
 
 /// What a fitted model keeps of its loss: what a raw prediction stands for.
@@ -63,6 +63,7 @@ impl StoredLink {
     /// against the rest are scaled to add up to 1.
     pub(crate) fn probabilities(self, raw: Array2<f64>) -> Result<Array2<f64>, Error> {
         let scale = if self == Self::HalfLogit { 2.0 } else { 1.0 };
+        check_room::<f64>("the probabilities", &[raw.nrows(), raw.ncols().max(2)])?;
         let mut shares = Array2::zeros((raw.nrows(), raw.ncols().max(2)));
         match (self, raw.ncols()) {
             (Self::Softmax, _) => HalfMultinomial.probabilities(&raw, &mut shares)?,
@@ -71,6 +72,7 @@ impl StoredLink {
                 logistic::map(raw.column(0), scale, shares.column_mut(1))?;
             }
             (Self::Logit | Self::HalfLogit, _) => {
+                check_room::<f64>("the probabilities", raw.shape())?;
                 let mut logarithms = Array2::<f64>::zeros(raw.dim());
                 log_logistic::map(&raw, scale, &mut logarithms)?;
                 HalfMultinomial.probabilities(&logarithms, &mut shares)?;

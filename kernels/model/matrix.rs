@@ -146,13 +146,26 @@ impl<'a, F: Float> Matrix<'a, F> {
     /// # Errors
     /// If one fails.
     pub fn check_for_fit(&self, missing: Missing) -> Result<(), Error> {
+        self.check_not_empty()?;
+        self.check_finite(missing)
+    }
+
+    pub(crate) fn check_not_empty(&self) -> Result<(), Error> {
         ensure(
             self.rows() > 0 && self.columns() > 0,
             "x",
             format_args!("of shape {:?}", self.shape()),
             "at least one row and one column",
-        )?;
-        self.check_finite(missing)
+        )
+    }
+
+    /// The number of values that it stores.
+    pub fn stored(&self) -> usize {
+        match self {
+            Self::Dense(x) => x.len(),
+            Self::Sparse32(x) => x.nnz(),
+            Self::Sparse64(x) => x.nnz(),
+        }
     }
 
     /// The checks of every prediction: as many features as the model has, and finite values.

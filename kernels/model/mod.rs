@@ -13,6 +13,7 @@ pub(crate) mod layout;
 #[cfg(any(feature = "linear", feature = "trees"))]
 pub(crate) mod link;
 mod matrix;
+pub(crate) mod memory;
 mod progress;
 pub(crate) mod ranges;
 mod saved;
@@ -26,6 +27,8 @@ pub use finite::{Missing, assert_all_finite};
 #[doc(hidden)]
 pub use matrix::AnyMatrix;
 pub use matrix::{Matrix, Real, SparseIndex};
+#[doc(hidden)]
+pub use memory::check_room;
 pub use progress::{Monitor, Progress};
 pub use saved::Saved;
 #[doc(hidden)]

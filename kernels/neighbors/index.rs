@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use punchcut::prelude::*;
-use punchcut::simd::{Float, dispatch};
+use punchcut::simd::dispatch;
 use serde::{Deserialize, Serialize};
 
 use super::blocks::{BLOCK, ones};
@@ -13,11 +13,12 @@ use super::panel::{Tiles, WIDTH, pack};
 use super::points::Points;
 use super::postings::Postings;
 use super::reduction::Reduction;
-use super::rows::Rows;
+
 use super::screen::Screen;
 use super::tree::Tree;
 use crate::Error;
-use crate::model::{Monitor, ensure};
+use crate::model::memory::Usage;
+use crate::model::{Monitor, check_room, ensure};
 
 /// How neighbours are searched for. The answer is the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,7 +48,13 @@ enum Structure {
 }
 
 impl Index {
-    pub(crate) fn new<M: Screen>(points: &Points<'_>, algorithm: Algorithm) -> Result<Self, Error> {
+    /// `radius` is that of all searches, if it is known.
+    pub(crate) fn new<M: Screen>(
+        points: &Points<'_>,
+        algorithm: Algorithm,
+        radius: Option<f64>,
+        monitor: &Monitor,
+    ) -> Result<Self, Error> {
         let fits_tree = points.width() < FEW_FEATURES && !M::IS_ANGULAR && !points.is_sparse();
         ensure(
             fits_tree || algorithm != Algorithm::KdTree,
@@ -60,24 +67,28 @@ impl Index {
             || algorithm == Algorithm::Auto
                 && fits_tree
                 && points.len() >= 2 << (2 * points.width());
-        Ok(match points {
-            Points::F32(rows) => Self::of_dense::<M, _>(rows, points.frame::<M>(), has_tree),
-            Points::F64(rows) => Self::of_dense::<M, _>(rows, points.frame::<M>(), has_tree),
-            Points::Sparse(rows) => {
-                let scale = rows.scale();
-                Self { scale, structure: Structure::Postings(Postings::new::<M>(points, scale)) }
-            }
-        })
-    }
-
-    fn of_dense<M: Screen, F: Float>(rows: &Rows<'_, F>, frame: Frame, has_tree: bool) -> Self {
-        let scale = frame.scale;
-        let structure = if has_tree {
-            Structure::Tree(Tree::new(rows))
+        let bytes_a_value = if points.is_sparse() {
+            64
+        } else if has_tree {
+            10
         } else {
-            Structure::Tiles(Tiles::new::<M, F>(rows, &frame), frame)
+            4
         };
-        Self { scale, structure }
+        check_room::<u8>("the index", &[points.stored() + 2 * points.len(), bytes_a_value])?;
+        check_room::<f64>("the centre of the rows", &[points.width()])?;
+        let frame = radius
+            .filter(|_| !M::IS_ANGULAR)
+            .into_iter()
+            .fold(points.frame::<M>(), Frame::resolving);
+        let scale = frame.scale;
+        let structure = match points {
+            Points::F32(rows) if has_tree => Structure::Tree(Tree::new(rows, monitor)?),
+            Points::F64(rows) if has_tree => Structure::Tree(Tree::new(rows, monitor)?),
+            Points::F32(rows) => Structure::Tiles(Tiles::new::<M, _>(rows, &frame), frame),
+            Points::F64(rows) => Structure::Tiles(Tiles::new::<M, _>(rows, &frame), frame),
+            Points::Sparse(_) => Structure::Postings(Postings::new::<M>(points, scale)),
+        };
+        Ok(Self { scale, structure })
     }
 
     /// How many nodes its tree has, if it has one.
@@ -105,10 +116,12 @@ impl Index {
             (Structure::Tree(tree), None) => ((&tree.order).into(), BLOCK),
             _ => ((0..rows.len() as u32).collect(), WIDTH),
         };
+        let usage = Usage::new("the neighbours");
         let search_panel = |first: usize, panel: &[u32]| {
             let mut reductions: Vec<R> = panel.iter().map(|&query| start(query)).collect();
-            self.search_panel::<M, R>(points, (rows, panel), first, &mut reductions);
-            reductions.into_iter().map(R::finish).collect::<Vec<_>>()
+            self.search_panel::<M, R>(points, (rows, panel), first, &mut reductions, monitor)?;
+            usage.add(reductions.iter().map(R::bytes).sum())?;
+            Ok::<_, Error>(reductions.into_iter().map(R::finish).collect::<Vec<_>>())
         };
         let nanos = size as f64
             * match self.structure {
@@ -118,11 +131,14 @@ impl Index {
             };
         let mut results: Vec<Option<R::Output>> =
             std::iter::repeat_with(|| None).take(order.len()).collect();
-        // Between rounds of about a quarter of a second, the caller may stop the search.
+        // Progress is reported after rounds of about a quarter of a second.
         let round = size * ((2.5e8 / nanos) as usize).max(4 * punchcut::threads::count());
         for (done, part) in (0..).step_by(round).zip(order.chunks(round)) {
-            let panels = prange(part.par_chunks(size)).enumerate().cost(nanos);
-            let found = panels.map(|(index, panel)| search_panel(done + index * size, panel));
+            let mut found: Vec<Vec<R::Output>> = part.chunks(size).map(|_| Vec::new()).collect();
+            let panels = prange((part.par_chunks(size), &mut found)).enumerate().cost(nanos);
+            panels.try_for_each(|(index, (panel, found))| {
+                search_panel(done + index * size, panel).map(|outputs| *found = outputs)
+            })?;
             part.iter()
                 .zip(found.into_iter().flatten())
                 .for_each(|(&query, result)| results[query as usize] = Some(result));
@@ -138,7 +154,12 @@ impl Index {
         (rows, panel): (&Points<'_>, &[u32]),
         first: usize,
         reductions: &mut [R],
-    ) {
+        monitor: &Monitor,
+    ) -> Result<(), Error> {
+        monitor.poll()?;
+        if rows.is_sparse() && !points.is_sparse() {
+            check_room::<f64>("the dense queries", &[panel.len(), rows.width()])?;
+        }
         let dense = || panel.iter().map(|&query| rows.dense(query as usize)).collect::<Vec<_>>();
         let ends: &[usize; WIDTH] = &if R::IS_SYMMETRIC {
             std::array::from_fn(|lane| first + lane)
@@ -152,20 +173,36 @@ impl Index {
                     dispatch!(simd => tree.search_earlier::<_, M>(simd, first / BLOCK, &queries, scale, reductions));
                 } else {
                     let mut stack = Vec::with_capacity(32);
-                    dispatch!(simd => for (query, reduction) in queries.iter().zip(reductions) {
-                        tree.search::<_, M>(simd, query, scale, reduction, &mut stack);
-                    });
+                    dispatch!(simd => {
+                        for (query, reduction) in queries.iter().zip(reductions) {
+                            tree.search::<_, M>(simd, query, scale, reduction, &mut stack);
+                            // Only a query that keeps many points takes long.
+                            if reduction.bytes() > 1 << 16 {
+                                monitor.poll()?;
+                            }
+                        }
+                        Ok::<(), Error>(())
+                    })?;
                 }
             }
             Structure::Tiles(tiles, frame) => {
-                scan::<M>((tiles, frame), points, &dense(), &ends[..panel.len()], reductions);
+                scan::<M>(
+                    (tiles, frame),
+                    points,
+                    &dense(),
+                    &ends[..panel.len()],
+                    reductions,
+                    monitor,
+                )?;
             }
             Structure::Postings(postings) => {
                 for ((&query, &end), reduction) in panel.iter().zip(ends).zip(reductions) {
                     postings.search::<M>(&rows.entries(query as usize), self.scale, end, reduction);
+                    monitor.poll()?;
                 }
             }
         }
+        Ok(())
     }
 }
 
@@ -176,7 +213,8 @@ fn scan<M: Screen>(
     queries: &[Cow<'_, [f64]>],
     ends: &[usize],
     reductions: &mut [impl Reduction],
-) {
+    monitor: &Monitor,
+) -> Result<(), Error> {
     let mut panel = vec![[0.0; WIDTH]; points.width() + 1];
     pack::<M, f64>(queries.iter().map(AsRef::as_ref), frame, &mut panel);
     let key = |query: &[f64], point: usize| match points {
@@ -202,5 +240,9 @@ fn scan<M: Screen>(
         }
         start += run;
         run = (start / 16 * 4).clamp(8, 1024);
+        if run * points.width() > 1 << 13 {
+            monitor.poll()?;
+        }
     }
+    Ok(())
 }

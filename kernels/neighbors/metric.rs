@@ -48,6 +48,14 @@ pub(crate) trait Measure: 'static {
         if Self::IS_SQUARED { difference * difference } else { difference.abs() }
     }
 
+    /// The distance of a pair whose key is infinite, from its differences. It is slow.
+    fn far_distance(differences: impl Iterator<Item = f64>) -> f64 {
+        differences.fold(
+            0.0,
+            |sum, next| if Self::IS_SQUARED { sum.hypot(next) } else { sum + next.abs() },
+        )
+    }
+
     /// The exact key of a pair.
     fn key<A: Float, B: Float>(a: &[A], b: &[B], scale: f64) -> f64 {
         dispatch!(simd => Self::key_on(simd, a, b, scale))

@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::index::{Algorithm, Index};
 use super::metric::{Euclidean, Measure, Metric};
-use super::points::Points;
+use super::points::{Entry, Points};
+use super::postings::differences;
 use super::reduction::{Nearest, Within};
 use crate::Error;
-use crate::model::{Matrix, Monitor, Real, Saved, ensure};
+use crate::model::{Matrix, Monitor, Real, Saved, check_room, ensure};
 
 /// The parameters of [`NearestNeighbors`].
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -81,7 +82,9 @@ impl NearestNeighborsParams {
     /// # Errors
     /// If `x` is empty or not finite, or the algorithm does not suit it.
     pub fn fit<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<NearestNeighbors, Error> {
-        let points = Points::for_fit(x.into())?.into_owned();
+        let points = Points::for_fit(x.into())?;
+        check_room::<u8>("a copy of x", &[points.bytes()])?;
+        let points = points.into_owned();
         let model = NearestNeighbors { params: *self, points, index: OnceLock::new() };
         model.index()?;
         Ok(model)
@@ -160,7 +163,7 @@ impl Query<'_> {
 
 #[fused(M in Metric, dispatch)]
 fn build(_metric: M, points: &Points<'_>, algorithm: Algorithm) -> Result<Index, Error> {
-    Index::new::<M>(points, algorithm)
+    Index::new::<M>(points, algorithm, None, &Monitor::watching())
 }
 
 #[fused(M in Metric, dispatch)]
@@ -168,8 +171,11 @@ fn search(_metric: M, query: &Query<'_>, wanted: Wanted) -> Result<Neighborhoods
     let (index, points, monitor) = (query.model.index()?, &query.model.points, &query.monitor);
     let (scale, queries) = (index.scale, query.rows.as_ref());
     let excluded = |row| query.rows.is_none().then_some(row);
+    let rows = queries.unwrap_or(points);
     let found = match wanted {
         Wanted::Count(count) => {
+            // They are held once as they are found, and once as they are returned.
+            check_room::<[(u64, u32); 2]>("the neighbours", &[rows.len(), count])?;
             index.search::<M, _>(points, queries, monitor, |row| Nearest::new(count, excluded(row)))
         }
         Wanted::Radius(radius) => index.search::<M, _>(points, queries, monitor, |row| Within {
@@ -179,18 +185,52 @@ fn search(_metric: M, query: &Query<'_>, wanted: Wanted) -> Result<Neighborhoods
         }),
     }?;
     let total = found.iter().map(Vec::len).sum();
+    check_room::<(usize, f64)>("the neighbours", &[total])?;
     let mut all = Neighborhoods {
         offsets: vec![0],
         indices: Vec::with_capacity(total),
         distances: Vec::with_capacity(total),
     };
-    for neighbors in found {
-        all.indices.extend(neighbors.iter().map(|&(_, point)| point as usize));
+    let has_no_bound =
+        matches!(wanted, Wanted::Radius(radius) if M::key_of(radius, scale).is_infinite());
+    for (row, neighbors) in found.into_iter().enumerate() {
+        monitor.poll_at(row, 5.0 * (1 + neighbors.len()) as f64)?;
+        let near =
+            &neighbors[..neighbors.partition_point(|&(key, _)| key < f64::INFINITY.to_bits())];
+        all.indices.extend(near.iter().map(|&(_, point)| point as usize));
         all.distances
-            .extend(neighbors.iter().map(|&(key, _)| M::distance_of(f64::from_bits(key), scale)));
+            .extend(near.iter().map(|&(key, _)| M::distance_of(f64::from_bits(key), scale)));
+        if near.len() < neighbors.len() || has_no_bound {
+            monitor.poll()?;
+            let known = near.iter().map(|&(_, point)| point).chain(excluded(row as u32));
+            let far = far_points::<M>(points, &rows.entries(row), known);
+            let count = match wanted {
+                Wanted::Count(count) => count - near.len(),
+                Wanted::Radius(radius) => far.partition_point(|&(distance, _)| distance <= radius),
+            };
+            all.indices.extend(far.iter().take(count).map(|&(_, point)| point));
+            all.distances.extend(far.iter().take(count).map(|&(distance, _)| distance));
+        }
         all.offsets.push(all.indices.len());
     }
     Ok(all)
+}
+
+/// The points that are not `known`, nearest first with their distances. They lie so far from
+/// `query` that their keys are infinite, and so do not order them.
+#[cold]
+fn far_points<M: Measure>(
+    points: &Points<'_>,
+    query: &[Entry],
+    known: impl Iterator<Item = u32>,
+) -> Vec<(f64, usize)> {
+    let mut is_known = vec![false; points.len()];
+    known.for_each(|point| is_known[point as usize] = true);
+    let measure = |point| (M::far_distance(differences(query, &points.entries(point))), point);
+    let mut far: Vec<_> =
+        (0..points.len()).filter(|&point| !is_known[point]).map(measure).collect();
+    far.sort_by(|a, b| a.0.total_cmp(&b.0));
+    far
 }
 
 impl Saved for NearestNeighbors {

@@ -6,11 +6,11 @@ use punchcut::simd::{Float, prefetch};
 use serde::{Deserialize, Serialize};
 use sprs::{CsMatViewI, SpIndex};
 
-use super::frame::{Frame, scale_for};
+use super::frame::Frame;
 use super::metric::Measure;
 use super::rows::Rows;
 use crate::Error;
-use crate::model::{AnyMatrix, Matrix, Missing, Real, ensure};
+use crate::model::{AnyMatrix, Matrix, Missing, Real, check_room, ensure};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Points<'a> {
@@ -60,11 +60,6 @@ impl SparseRows {
         &self.entries[self.offsets[index]..self.offsets[index + 1]]
     }
 
-    /// That of its [`Frame`], whose centre is the origin.
-    pub(super) fn scale(&self) -> f64 {
-        scale_for(self.entries.iter().fold(0.0, |largest, entry| entry.1.abs().max(largest)))
-    }
-
     fn is_valid(&self) -> bool {
         let is_row = |row: &[Entry]| {
             row.is_sorted_by(|a, b| a.0 < b.0)
@@ -95,19 +90,25 @@ impl<'a> Points<'a> {
         fn read<'a, F: Float>(
             x: Matrix<'a, F>,
             dense: fn(Rows<'a, F>) -> Points<'a>,
-        ) -> Points<'a> {
+        ) -> Result<Points<'a>, Error> {
             match x {
+                Matrix::Dense(x) if x.is_standard_layout() => {}
+                Matrix::Dense(x) => check_room::<F>("a copy of x", x.shape())?,
+                // The entries grow as they are read, and those of CSC are first put in order.
+                _ => check_room::<[Entry; 3]>("a copy of x", &[x.stored() + x.rows()])?,
+            }
+            Ok(match x {
                 Matrix::Dense(x) => dense(Rows::of(x)),
                 Matrix::Sparse32(x) => Points::Sparse(SparseRows::of(x)),
                 Matrix::Sparse64(x) => Points::Sparse(SparseRows::of(x)),
-            }
+            })
         }
         let shape = format_args!("of shape {:?}", (rows, columns));
         ensure(rows.max(columns) < u32::MAX as usize, "x", shape, "each side below 2³²")?;
-        Ok(match x {
+        match x {
             AnyMatrix::F32(x) => read(x, Self::F32),
             AnyMatrix::F64(x) => read(x, Self::F64),
-        })
+        }
     }
 
     /// Whether it is as [`Self::for_fit`] makes it, which deserialising does not ensure.
@@ -143,16 +144,25 @@ impl<'a> Points<'a> {
         }
     }
 
+    /// The memory that a copy takes.
+    pub(crate) fn bytes(&self) -> usize {
+        match self {
+            Self::F32(rows) => size_of_val(&*rows.values),
+            Self::F64(rows) => size_of_val(&*rows.values),
+            Self::Sparse(rows) => size_of_val(&*rows.entries) + size_of_val(&*rows.offsets),
+        }
+    }
+
     pub(crate) fn is_sparse(&self) -> bool {
         matches!(self, Self::Sparse(_))
     }
 
     pub(crate) fn frame<M: Measure>(&self) -> Frame {
         match self {
-            _ if M::IS_ANGULAR => Frame::at_origin(self.width(), 1.0),
+            _ if M::IS_ANGULAR => Frame::unit(self.width()),
             Self::F32(rows) => Frame::of(rows),
             Self::F64(rows) => Frame::of(rows),
-            Self::Sparse(rows) => Frame::at_origin(rows.width, rows.scale()),
+            Self::Sparse(rows) => Frame::of_sparse(rows, self.len(), rows.width),
         }
     }
 

@@ -86,7 +86,8 @@ impl Postings {
 fn place<M: Measure>(row: &[Entry], scale: f64) -> Vec<Entry> {
     let values = || row.iter().map(|entry| entry.1).collect::<Vec<_>>();
     let factor = if M::IS_ANGULAR { inverse_length(&values()) } else { scale };
-    let mut placed: Vec<Entry> = row.iter().map(|entry| (entry.0, entry.1 * factor)).collect();
+    let mut placed: Vec<Entry> =
+        row.iter().map(|entry| (entry.0, (entry.1 * factor).clamp(f64::MIN, f64::MAX))).collect();
     placed.retain(|entry| entry.1 != 0.0);
     placed
 }
@@ -96,14 +97,18 @@ fn own_terms<M: Measure>(row: &[Entry]) -> f64 {
 }
 
 /// The key of two placed rows, difference by difference.
-fn merged_key<M: Measure>(mut a: &[Entry], mut b: &[Entry]) -> f64 {
-    let mut sum = 0.0;
-    while let (Some(left), Some(right)) = (a.first(), b.first()) {
+fn merged_key<M: Measure>(a: &[Entry], b: &[Entry]) -> f64 {
+    differences(a, b).fold(0.0, |sum, difference| sum + M::term(difference))
+}
+
+/// The difference of two rows in each column that either has.
+pub(super) fn differences<'a>(mut a: &'a [Entry], mut b: &'a [Entry]) -> impl Iterator<Item = f64> {
+    const END: Entry = (u32::MAX, 0.0);
+    std::iter::from_fn(move || {
+        a.first().or(b.first())?;
+        let (left, right) = (a.first().unwrap_or(&END), b.first().unwrap_or(&END));
         let (takes_left, takes_right) = (left.0 <= right.0, right.0 <= left.0);
-        sum += M::term(
-            if takes_left { left.1 } else { 0.0 } - if takes_right { right.1 } else { 0.0 },
-        );
         (a, b) = (&a[takes_left.into()..], &b[takes_right.into()..]);
-    }
-    sum + own_terms::<M>(a) + own_terms::<M>(b)
+        Some(if takes_left { left.1 } else { 0.0 } - if takes_right { right.1 } else { 0.0 })
+    })
 }

@@ -15,6 +15,9 @@ pub(crate) trait Reduction {
     fn offer(&mut self, point: u32, key: f64);
     fn finish(self) -> Self::Output;
 
+    /// The memory that it holds.
+    fn bytes(&self) -> usize;
+
     /// Whether this point could not change the result, however near it is.
     #[inline(always)]
     fn ignores(&self, _point: u32) -> bool {
@@ -71,6 +74,10 @@ impl Reduction for Nearest {
         }
     }
 
+    fn bytes(&self) -> usize {
+        self.kept.capacity() * size_of::<(u64, u32)>()
+    }
+
     fn finish(self) -> Self::Output {
         let mut kept = self.kept.into_vec();
         kept.sort_unstable();
@@ -98,6 +105,10 @@ impl Reduction for Within {
         if Some(point) != self.excluded {
             self.kept.push((key.to_bits(), point));
         }
+    }
+
+    fn bytes(&self) -> usize {
+        self.kept.capacity() * size_of::<(u64, u32)>()
     }
 
     fn finish(mut self) -> Self::Output {

@@ -9,6 +9,7 @@ use super::blocks::{BLOCK, Blocks, at_most, ones};
 use super::metric::Measure;
 use super::reduction::Reduction;
 use super::rows::Rows;
+use crate::model::{Error, Monitor};
 
 /// A node is a range of blocks, and its children are the two halves. Nodes are stored depth first,
 /// so a node's left child follows it, and its right child follows that child's `2 blocks - 1` nodes.
@@ -31,12 +32,12 @@ pub(super) struct Node {
 }
 
 impl Tree {
-    pub(super) fn new<F: Float>(points: &Rows<'_, F>) -> Self {
+    pub(super) fn new<F: Float>(points: &Rows<'_, F>, monitor: &Monitor) -> Result<Self, Error> {
         let mut keyed: Vec<(i64, u32)> = (0..points.len() as u32).map(|point| (0, point)).collect();
         let mut boxes = vec![[0.0; 2]; (2 * points.len().div_ceil(BLOCK) - 1) * points.width];
         let mut blocks = Blocks::new(points.len(), points.width);
-        split(points, &mut keyed, &mut boxes, &mut blocks.values);
-        Self { blocks, order: keyed.into_iter().map(|(_, point)| point).collect(), boxes }
+        split(points, &mut keyed, &mut boxes, &mut blocks.values, monitor)?;
+        Ok(Self { blocks, order: keyed.into_iter().map(|(_, point)| point).collect(), boxes })
     }
 
     /// Offers `reduction` every point within its bound, the nearer child first.
@@ -188,7 +189,8 @@ fn split<F: Float>(
     keyed: &mut [(i64, u32)],
     boxes: &mut [[f64; 2]],
     blocks: &mut [[f64; BLOCK]],
-) {
+    monitor: &Monitor,
+) -> Result<(), Error> {
     let (own, below) = boxes.split_at_mut(points.width);
     own.fill([f64::INFINITY, f64::NEG_INFINITY]);
     for (slot, &(_, point)) in keyed.iter().step_by(keyed.len().div_ceil(BLOCK)).enumerate() {
@@ -202,7 +204,10 @@ fn split<F: Float>(
         }
     }
     if keyed.len() <= BLOCK {
-        return;
+        return Ok(());
+    }
+    if keyed.len() > 1 << 14 {
+        monitor.poll()?;
     }
     let widest = (0..own.len())
         .max_by(|&a, &b| (own[a][1] - own[a][0]).total_cmp(&(own[b][1] - own[b][0])))
@@ -221,8 +226,9 @@ fn split<F: Float>(
     );
     prange([(keyed.0, &mut *boxes.0, blocks.0), (keyed.1, &mut *boxes.1, blocks.1)])
         .cost(nanos)
-        .for_each(|(keyed, boxes, blocks)| split(points, keyed, boxes, blocks));
+        .try_for_each(|(keyed, boxes, blocks)| split(points, keyed, boxes, blocks, monitor))?;
     for ((own, left), right) in own.iter_mut().zip(boxes.0).zip(boxes.1) {
         *own = [left[0].at_most(right[0]), left[1].at_least(right[1])];
     }
+    Ok(())
 }

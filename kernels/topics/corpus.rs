@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use sprs::{CsMatViewI, SpIndex};
 
 use crate::Error;
-use crate::model::{Matrix, ensure};
+use crate::model::{Matrix, check_room, ensure};
 
 /// The most tokens, documents or words. Every count then fits an `i32`.
 const MOST: usize = i32::MAX as usize;
@@ -55,6 +55,7 @@ impl Corpus {
             total += count;
             check_size("tokens", total).map(|()| lengths[document] += count as u32)
         })?;
+        check_room::<u32>("the tokens", &[total as usize])?;
         let mut next: Vec<usize> = starts(&lengths).collect();
         let mut words = vec![0; total as usize];
         for_each_count(&x, &mut |document, word, count| {

@@ -9,7 +9,7 @@ use punchcut::simd::{Simd, dispatch};
 
 use super::{Corpus, GibbsLda};
 use crate::Error;
-use crate::model::ensure;
+use crate::model::{Monitor, check_room, ensure};
 
 /// A new document's shares are settled once a step moves less than this much of their sum, 1.
 const SETTLED: f64 = 1e-5;
@@ -70,6 +70,8 @@ impl GibbsLda {
             format_args!("{}, as in the fit", self.corpus().n_words()),
         )?;
         let documents: Vec<&[u32]> = corpus.documents().collect();
+        let (topics, monitor) = (self.n_components(), Monitor::watching());
+        check_room::<f64>("the documents' shares", &[documents.len(), topics])?;
         let mut shares = Array2::zeros((documents.len(), self.n_components()));
         let likelihood = prange((shares.outer_iter_mut(), documents))
             .cost(
@@ -77,12 +79,25 @@ impl GibbsLda {
                     as f64
                     + 1000.0,
             )
-            .sum(|(shares, document)| self.settle(document, shares, is_scored));
+            .fold(
+                || Ok(0.0),
+                |total: Result<f64, Error>, (shares, document)| {
+                    Ok(total? + self.settle(document, shares, is_scored, &monitor)?)
+                },
+                |a, b| Ok(a? + b?),
+            )?;
         Ok((shares, likelihood))
     }
 
     /// Iterates shares ∝ α + the tokens that each topic is expected to have under those shares.
-    fn settle(&self, document: &[u32], mut out: ArrayViewMut1<'_, f64>, is_scored: bool) -> f64 {
+    fn settle(
+        &self,
+        document: &[u32],
+        mut out: ArrayViewMut1<'_, f64>,
+        is_scored: bool,
+        monitor: &Monitor,
+    ) -> Result<f64, Error> {
+        monitor.poll()?;
         let settings = &self.state.settings;
         let mut sorted = document.to_vec();
         sorted.sort_unstable();
@@ -96,6 +111,10 @@ impl GibbsLda {
             .iter()
             .map(|&total| (f64::from(total) + all_words).recip())
             .collect();
+        check_room::<[f64; 2]>(
+            "the chances of a document's words",
+            &[words.len(), settings.topics],
+        )?;
         // For each group of words and each topic, the words' chances.
         let mut chances = vec![[0.0; LANES]; words.len() / LANES * settings.topics];
         for (word, counts) in self.chain.word_rows(&words, settings).outer_iter().enumerate() {
@@ -109,7 +128,8 @@ impl GibbsLda {
         let mut shares = vec![1.0 / settings.topics as f64; settings.topics];
         let likelihood = dispatch!(simd => {
             let mut gains = vec![f64x8::splat(simd, 0.0); settings.topics];
-            for _ in 0..MOST_STEPS {
+            for step in 0..MOST_STEPS {
+monitor.poll_at(step, (words.len() * settings.topics) as f64)?;
                 for (chances, &repeats) in groups() {
                     let ratios = f64x8::load_array(simd, repeats) / mixed(simd, chances, &shares);
                     for (gain, &chances) in gains.iter_mut().zip(chances) {
@@ -132,10 +152,9 @@ impl GibbsLda {
                     likelihood += repeats * chance.ln();
                 }
             }
-            likelihood
-        });
+            Ok::<f64, Error>(likelihood) })?;
         out.assign(&ndarray::aview1(&shares));
-        likelihood
+        Ok(likelihood)
     }
 }
 

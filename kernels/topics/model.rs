@@ -11,7 +11,7 @@ use super::Corpus;
 use super::chain::{Chain, Table};
 use super::params::Settings;
 use crate::Error;
-use crate::model::{Monitor, Rng, Saved, ensure};
+use crate::model::{Monitor, Rng, Saved, check_room, ensure};
 
 /// A topic model: a corpus, a topic for each of its tokens, and the counts that follow from them.
 #[derive(Clone, Debug, Deserialize)]
@@ -73,28 +73,35 @@ impl State {
 impl GibbsLda {
     pub(super) fn start(corpus: &Corpus, settings: Settings, seed: u64) -> Result<Self, Error> {
         settings.check(corpus)?;
+        check_room::<(u32, u16)>("the tokens", &[corpus.tokens().len()])?;
         let (mut rng, topics) = (Rng::seed_from_u64(seed), settings.topics as u16);
         let assignments: Vec<u16> =
             corpus.tokens().iter().map(|_| rng.random_range(0..topics)).collect();
         let (corpus, pins) = (corpus.clone(), BTreeMap::new());
         let state = State { settings, corpus, pins, rng, log_likelihoods: Vec::new() };
-        Ok(Self { chain: Chain::new(&state, &assignments), state })
+        Ok(Self { chain: Chain::new(&state, &assignments)?, state })
     }
 
     /// Draws a new topic for every token that is not pinned, and records the log-likelihood.
     pub fn sweep(&mut self) {
-        self.chain.sweep(&self.state.settings, &mut self.state.rng);
+        self.sweep_until_stopped(&Monitor::default()).expect("no monitor can stop it");
+    }
+
+    fn sweep_until_stopped(&mut self, monitor: &Monitor) -> Result<(), Error> {
+        self.chain.sweep(&self.state.settings, &mut self.state.rng, monitor)?;
         self.state.log_likelihoods.push(self.log_likelihood());
+        Ok(())
     }
 
     /// Runs `sweeps` more sweeps.
     ///
     /// # Errors
-    /// If `monitor` stops it. The sweeps that were done are kept.
+    /// If `monitor` stops it. The sweeps that were done are kept, and so are the draws of one
+    /// that was under way.
     pub fn run(&mut self, sweeps: usize, monitor: &Monitor) -> Result<(), Error> {
         threads::install(|| {
             (1..=sweeps).try_for_each(|done| {
-                self.sweep();
+                self.sweep_until_stopped(monitor)?;
                 monitor.report(done, sweeps)
             })
         })
@@ -136,7 +143,7 @@ impl GibbsLda {
     /// Unless there is a topic in range for each token, in keeping with the pins.
     pub fn set_assignments(&mut self, assignments: &[u16]) -> Result<(), Error> {
         self.state.check_assignments(assignments)?;
-        self.chain = Chain::new(&self.state, assignments);
+        self.chain = Chain::new(&self.state, assignments)?;
         Ok(())
     }
 
@@ -149,8 +156,7 @@ impl GibbsLda {
         let mut assignments = self.assignments();
         let tokens = assignments.iter_mut().zip(self.state.corpus.tokens());
         tokens.filter(|token| *token.1 == word).for_each(|token| *token.0 = topic);
-        self.state.pins.insert(word, topic);
-        self.set_assignments(&assignments)
+        self.set_pin(word, Some(topic), &assignments)
     }
 
     /// Lets the tokens of `word` move again.
@@ -160,8 +166,17 @@ impl GibbsLda {
     pub fn unpin(&mut self, word: u32) -> Result<(), Error> {
         self.state.check_pin(word, 0)?;
         let assignments = self.assignments();
-        self.state.pins.remove(&word);
-        self.set_assignments(&assignments)
+        self.set_pin(word, None, &assignments)
+    }
+
+    /// The chain depends on the pins, so they change together or not at all.
+    fn set_pin(&mut self, word: u32, topic: Option<u16>, assignments: &[u16]) -> Result<(), Error> {
+        let earlier = self.state.pins.clone();
+        match topic {
+            Some(topic) => self.state.pins.insert(word, topic),
+            None => self.state.pins.remove(&word),
+        };
+        self.set_assignments(assignments).inspect_err(|_| self.state.pins = earlier)
     }
 
     /// How many tokens of each word (a column) each topic (a row) has.
@@ -193,7 +208,7 @@ impl TryFrom<Stored<State>> for GibbsLda {
         state.settings.check(&state.corpus)?;
         state.pins.iter().try_for_each(|(&word, &topic)| state.check_pin(word, topic))?;
         state.check_assignments(&assignments)?;
-        Ok(Self { chain: Chain::new(&state, &assignments), state })
+        Ok(Self { chain: Chain::new(&state, &assignments)?, state })
     }
 }
 

@@ -4,7 +4,8 @@ use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use super::{CategorySet, Node, Tree};
-use crate::model::{Error, Monitor};
+use crate::model::memory::reserve;
+use crate::model::{Error, Monitor, check_room};
 
 /// How a node's rows are divided.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -175,6 +176,7 @@ pub(crate) fn grow<G: Grower>(
     monitor.report(growth.settled, growth.settled)?;
     let mut tree = growth.tree;
     if limits.max_leaves.is_some() || limits.ccp_alpha > 0.0 {
+        check_room::<u8>("a copy of a tree", &[tree.bytes()])?;
         let (tree, moved) = tree.pruned(limits.ccp_alpha);
         return Ok((tree, Some(moved)));
     }
@@ -191,6 +193,7 @@ impl<G: Grower> Growth<'_, G> {
             if let Some(split) = self.search(&mut bud) {
                 let parent = bud.node;
                 let [left, right] = self.split(bud, &split)?;
+                reserve("the values of a tree's nodes", &mut values, self.width)?;
                 values.extend(self.tree.values.drain(right.node * self.width..));
                 waiting.push((parent, self.tree.nodes.remove(right.node), right));
                 bud = left;
@@ -200,6 +203,7 @@ impl<G: Grower> Growth<'_, G> {
             let Some((parent, node, right)) = waiting.pop() else { return Ok(()) };
             bud = Bud { node: self.tree.nodes.len(), ..right };
             self.tree.nodes[parent].right_child = bud.node as i32;
+            reserve("the values of a tree's nodes", &mut self.tree.values, self.width)?;
             self.tree.nodes.push(node);
             self.tree.values.extend(values.drain(values.len() - self.width..));
         }
@@ -257,7 +261,10 @@ impl<G: Grower> Growth<'_, G> {
         const ROWS_BETWEEN_REPORTS: usize = 1 << 16;
         let Bud { open, node, depth, bounds, .. } = bud;
         let (limits, left) = (self.limits, self.tree.nodes.len());
-        self.unreported += self.tree.nodes[node].n_node_samples as usize;
+        // A search reads each row's features, and a node holds a value for each class.
+        let searched =
+            self.tree.nodes[node].n_node_samples as usize * limits.max_features.div_ceil(16);
+        self.unreported += searched + self.width;
         if self.unreported >= ROWS_BETWEEN_REPORTS {
             self.unreported = 0;
             self.monitor.report(self.settled, self.tree.nodes[0].n_node_samples as usize)?;
@@ -277,6 +284,9 @@ impl<G: Grower> Growth<'_, G> {
             ..self.tree.nodes[node]
         };
         self.tree.category_sets.extend(split.categories);
+
+        reserve("the values of a tree's nodes", &mut self.tree.values, 2 * self.width)?;
+        reserve("the nodes of a tree", &mut self.tree.nodes, 2)?;
         let [first, second] = self.grower.divide(open, split, is_final);
         let are_pure = [self.add(&first), self.add(&second)];
         let bounds = self.constrain(left, bounds, limits.direction(split.feature));

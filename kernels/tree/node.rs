@@ -132,6 +132,11 @@ impl Tree {
         }
     }
 
+    /// Roughly the memory that it holds.
+    pub(crate) fn bytes(&self) -> usize {
+        size_of::<Self>() + size_of_val(&self.nodes[..]) + size_of_val(&self.values[..])
+    }
+
     pub(crate) fn width(&self) -> usize {
         self.values.len() / self.nodes.len()
     }

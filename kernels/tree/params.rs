@@ -31,10 +31,15 @@ impl From<f64> for Size {
 
 impl Size {
     pub(crate) fn of(self, rows: usize, name: &str, least: usize) -> Result<usize, Error> {
+        self.of_weight(rows as f64, name, least)
+    }
+
+    /// A share is one of `total`, the weight of the rows.
+    pub(crate) fn of_weight(self, total: f64, name: &str, least: usize) -> Result<usize, Error> {
         match self {
             Self::Count(count) => at_least(name, count, least).map(|()| count),
             Self::Fraction(share) => {
-                check_share(name, share).map(|()| least.max((share * rows as f64).ceil() as usize))
+                check_share(name, share).map(|()| least.max((share * total).ceil() as usize))
             }
         }
     }

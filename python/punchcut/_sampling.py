@@ -10,20 +10,20 @@ from ._estimator import ALL_THREADS, check_count, seed_of
 
 
 def _floats(values: NDArray[Any]) -> NDArray[Any]:
-    return values if values.dtype in (np.float64, np.float32) else _doubles(values)
-
-
-def _doubles(values: NDArray[Any]) -> NDArray[Any]:
+    if values.dtype == np.float32:
+        return values
     return values.astype(np.float64, casting="same_kind", copy=False)
 
 
 def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left") -> NDArray[np.int64]:
-    """Where each of `v` goes in the sorted `a`, as `numpy.searchsorted`. Both become floats."""
+    """Where each of `v` goes in the sorted `a`, as `numpy.searchsorted`."""
     if side not in ("left", "right"):
         raise ValueError(f"`side` is {side!r}, but expected 'left' or 'right'")
-    a, v = _floats(np.asarray(a)), np.asarray(v)
-    if a.dtype != v.dtype:
-        a, v = _doubles(a), _doubles(v)
+    a, v = np.asarray(a), np.asarray(v)
+    common = np.result_type(a, v)
+    # As in NumPy, both are compared in their common dtype. Widening that changes no order.
+    wide = {"b": "i8", "i": "i8", "u": "u8"}.get(common.kind, "f4" if common == "f4" else "f8")
+    a, v = (of.astype(wide, casting="safe", copy=False) for of in (a, v))
     return _native.searchsorted(a, v.ravel(), side == "right", ALL_THREADS).reshape(v.shape)
 
 

@@ -1,6 +1,7 @@
 //! Runs model code for Python: without the GIL, on `n_jobs` threads, open to Ctrl-C.
 
 use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -8,7 +9,7 @@ use std::time::Duration;
 use punchcut::threads;
 use punchcut_kernels::Error;
 use punchcut_kernels::model::Monitor;
-use pyo3::exceptions::{PyOSError, PyValueError};
+use pyo3::exceptions::{PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
 const POLL: Duration = Duration::from_millis(50);
@@ -30,8 +31,19 @@ pub(crate) fn raise(error: Error) -> PyErr {
         Error::Io { ref source, .. } => {
             PyOSError::new_err((source.raw_os_error(), error.to_string()))
         }
+        Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
         other => PyValueError::new_err(other.to_string()),
     }
+}
+
+/// Runs `work`. A panic becomes a `RuntimeError`, since `except Exception` misses PyO3's own.
+fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> PyResult<T> {
+    let result = catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+        PyRuntimeError::new_err(format!("punchcut failed unexpectedly: {text}"))
+    });
+    result?.map_err(raise)
 }
 
 /// The value that the parameter `name` stands for.
@@ -71,14 +83,28 @@ impl Shared {
     }
 }
 
-impl Control<'_> {
-    /// Runs work that ends soon, such as a prediction, on the calling thread.
+impl<'py> Control<'py> {
+    /// For a function that is given none: the default threads, and no report.
+    pub(crate) fn plain(py: Python<'py>) -> Self {
+        Self { threads: None, report: py.None().into_bound(py) }
+    }
+
+    /// Runs work that ends soon on the calling thread.
     pub(crate) fn run<T: Send>(
         &self,
         work: impl FnOnce() -> Result<T, Error> + Send,
     ) -> PyResult<T> {
         let count = self.threads;
-        self.report.py().detach(|| threads::with_count(count, work)).map_err(raise)
+        self.report.py().detach(|| guarded(|| threads::with_count(count, work)))
+    }
+
+    /// [`Self::run`] for work of about this many operations. Ctrl-C stops it if that is many.
+    pub(crate) fn run_bounded<T: Send>(
+        &self,
+        operations: f64,
+        work: impl FnOnce() -> Result<T, Error> + Send,
+    ) -> PyResult<T> {
+        if operations > BRIEF { self.fit(|_| work()) } else { self.run(work) }
     }
 
     /// [`Self::fit`] for work of at most about this many operations. Brief work starts no thread.
@@ -96,6 +122,9 @@ impl Control<'_> {
     }
 
     fn show(&self, shared: &Shared) -> PyResult<()> {
+        if self.report.is_none() {
+            return Ok(());
+        }
         self.report.call1((shared.done.load(Relaxed), shared.total.load(Relaxed))).map(drop)
     }
 
@@ -111,7 +140,7 @@ impl Control<'_> {
             let (running, mut ended) = mpsc::channel::<()>();
             let worker = scope.spawn(move || {
                 let _running = running;
-                threads::with_count(count, || work(monitor))
+                guarded(|| monitor.watch(|| threads::with_count(count, || work(monitor.clone()))))
             });
             let watched = loop {
                 let ended = &mut ended;
@@ -126,7 +155,7 @@ impl Control<'_> {
             let result = py
                 .detach(|| worker.join())
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            watched.and(result.map_err(raise))
+            watched.and(result)
         })
     }
 }

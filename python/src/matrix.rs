@@ -34,6 +34,12 @@ impl<'py> FromPyObject<'_, 'py> for Samples<'py> {
         if !x.hasattr("indptr")? {
             return Ok(Self { values: floats(Array::new("X", &x)?)?, sparse: None });
         }
+        // SciPy allows unsorted and repeated indices. The caller's matrix is left as it is.
+        let mut x = x.to_owned();
+        if !x.getattr("has_canonical_format")?.is_truthy()? {
+            x = x.call_method0("copy")?;
+            x.call_method0("sum_duplicates")?;
+        }
         let part = |name| Array::new("X", &x.getattr(name)?)?.contiguous();
         let storage = match x.getattr("format")?.extract::<String>()?.as_str() {
             "csr" => CompressedStorage::CSR,
@@ -94,6 +100,14 @@ impl Samples<'_> {
             ),
         };
         matrix.map_err(raise)
+    }
+}
+
+/// The rows of `x`, and the values that it stores.
+pub(crate) fn extent(x: AnyMatrix<'_>) -> (f64, f64) {
+    match x {
+        AnyMatrix::F32(x) => (x.rows() as f64, x.stored() as f64),
+        AnyMatrix::F64(x) => (x.rows() as f64, x.stored() as f64),
     }
 }
 

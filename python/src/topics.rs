@@ -5,7 +5,7 @@ use punchcut::prelude::*;
 use punchcut::python::Array;
 use punchcut::sets::Floats;
 use punchcut_kernels::Error;
-use punchcut_kernels::model::{Rng, ensure};
+use punchcut_kernels::model::{Monitor, Rng, check_room, ensure};
 use punchcut_kernels::sampling::{self, Categorical, Side};
 use punchcut_kernels::topics::{self, GibbsLda, Precision};
 use pyo3::prelude::*;
@@ -16,9 +16,18 @@ use crate::fit::{Control, raise};
 use crate::matrix::{AnyMatrix, Samples};
 use crate::saved::Model;
 
-#[fused(F in Floats, dispatch)]
-fn positions(a: &[F], v: &[F], side: Side) -> Result<Vec<i64>, Error> {
-    Ok(sampling::searchsorted(a, v, side).into_iter().map(|index| index as i64).collect())
+/// Searches and draws look for Ctrl-C after each batch of this many.
+const BATCH: usize = 1 << 20;
+
+#[fused(T in [f32, f64, i64, u64], dispatch)]
+fn positions(a: &[T], v: &[T], side: Side, monitor: &Monitor) -> Result<Vec<i64>, Error> {
+    check_room::<i64>("the positions", &[v.len()])?;
+    let mut found = Vec::with_capacity(v.len());
+    for values in v.chunks(BATCH) {
+        monitor.poll()?;
+        found.extend(sampling::searchsorted(a, values, side).into_iter().map(|index| index as i64));
+    }
+    Ok(found)
 }
 
 #[fused(F in Floats, dispatch)]
@@ -39,8 +48,9 @@ fn searchsorted(
     control: Control<'_>,
 ) -> PyResult<AnyVec> {
     let (a, v) = (Array::new("a", a)?.contiguous()?, Array::new("v", v)?.contiguous()?);
+    let operations = 50.0 * v.shape().iter().product::<usize>() as f64;
     let (a, v, side) = (a.get()?, v.get()?, if right { Side::Right } else { Side::Left });
-    control.run(|| positions(a, v, side)).map(AnyVec::from)
+    control.fit_bounded(operations, |monitor| positions(a, v, side, &monitor)).map(AnyVec::from)
 }
 
 #[pyfunction]
@@ -57,11 +67,13 @@ fn draw_many(
     seed: u64,
 ) -> PyResult<AnyVec> {
     let table = categorical(Array::new("weights", weights)?.contiguous()?.get()?).map_err(raise)?;
-    let mut drawn = Vec::new();
-    ensure(drawn.try_reserve_exact(size).is_ok(), "size", size, "as many as fit in memory")
-        .map_err(raise)?;
-    let draws = table.sample_iter(Rng::seed_from_u64(seed)).take(size);
-    py.detach(|| drawn.extend(draws.map(|index| index as i64)));
+    check_room::<i64>("the draws", &[size]).map_err(raise)?;
+    let mut drawn = Vec::with_capacity(size);
+    let mut draws = table.sample_iter(Rng::seed_from_u64(seed)).map(|index| index as i64);
+    while drawn.len() < size {
+        py.check_signals()?;
+        py.detach(|| drawn.extend(draws.by_ref().take(BATCH.min(size - drawn.len()))));
+    }
     Ok(drawn.into())
 }
 
@@ -80,7 +92,7 @@ impl Corpus {
     fn new(words: &Bound<'_, PyAny>, lengths: Vec<usize>, n_words: usize) -> PyResult<Self> {
         let words = Array::new("words", words)?;
         let mut words = words.get::<&[u32]>()?;
-        let total: usize = lengths.iter().sum();
+        let total = lengths.iter().fold(0, |total: usize, &length| total.saturating_add(length));
         ensure(total == words.len(), "lengths.sum()", total, words.len()).map_err(raise)?;
         let documents = lengths.iter().filter_map(|&length| words.split_off(..length));
         topics::Corpus::from_tokens(documents, n_words).map(Self).map_err(raise)
@@ -147,6 +159,18 @@ fn assign_lda(model: &mut Model, topics: &Bound<'_, PyAny>) -> PyResult<()> {
 #[pyfunction]
 fn describe_lda(model: &Model, name: &str) -> PyResult<AnyArray<IxDyn>> {
     let model: &GibbsLda = model.get()?;
+    let (corpus, topics) = (model.corpus(), model.n_components());
+    let (words, documents) = (corpus.n_words(), corpus.lengths().len());
+    // Shares are worked out from a copy of the counts.
+    let bytes = match name {
+        "components" => 12 * topics * words,
+        "doc_topic" => 12 * topics * documents,
+        "topic_word_counts" => 4 * topics * words,
+        "doc_topic_counts" => 4 * topics * documents,
+        "assignments" | "tokens" => 4 * corpus.tokens().len(),
+        _ => 0,
+    };
+    check_room::<u8>("a table of the topic model", &[bytes]).map_err(raise)?;
     Ok(match name {
         "components" => model.components().into_dyn().into(),
         "doc_topic" => model.doc_topic().into_dyn().into(),
@@ -163,7 +187,12 @@ fn describe_lda(model: &Model, name: &str) -> PyResult<AnyArray<IxDyn>> {
 
 #[pyfunction]
 fn lda_top_words(model: &Model, count: usize) -> PyResult<Vec<Vec<u32>>> {
-    Ok(model.get::<GibbsLda>()?.top_words(count))
+    let model: &GibbsLda = model.get()?;
+    let words = model.corpus().n_words();
+    // Beside the counts, each listed word becomes a Python integer.
+    check_room::<u32>("the top words", &[model.n_components(), words + 12 * count.min(words)])
+        .map_err(raise)?;
+    Ok(model.top_words(count))
 }
 
 #[pyfunction]
@@ -172,10 +201,17 @@ fn lda_log_likelihood(model: &Model, control: Control<'_>) -> PyResult<f64> {
     control.run(|| Ok(model.log_likelihood()))
 }
 
+/// A document takes up to 200 steps, each over its words and the topics.
+fn fold_in_operations(model: &GibbsLda, Corpus(corpus): &Corpus) -> f64 {
+    100.0
+        * (corpus.tokens().len() + 8 * corpus.lengths().len()) as f64
+        * model.n_components() as f64
+}
+
 #[pyfunction]
 fn lda_perplexity(model: &Model, corpus: &Corpus, control: Control<'_>) -> PyResult<f64> {
     let model: &GibbsLda = model.get()?;
-    control.run(|| model.perplexity(&corpus.0))
+    control.run_bounded(fold_in_operations(model, corpus), || model.perplexity(&corpus.0))
 }
 
 #[pyfunction]
@@ -185,7 +221,9 @@ fn transform_lda(
     control: Control<'_>,
 ) -> PyResult<AnyArray<IxDyn>> {
     let model: &GibbsLda = model.get()?;
-    control.run(|| Ok(model.transform(&corpus.0)?.into_dyn().into()))
+    control.run_bounded(fold_in_operations(model, corpus), || {
+        Ok(model.transform(&corpus.0)?.into_dyn().into())
+    })
 }
 
 pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -78,3 +78,10 @@ fn histograms_and_splits_match_plain_loops() {
         assert_refused(Histogram::build(&binned, &gradients, &[3, 3]), "ascending");
     }
 }
+
+#[test]
+fn infinity_is_not_binned_as_missing() {
+    let bins = Bins::params().fit(ndarray::array![[2.0], [5.0]].view(), None).unwrap();
+    let x = ndarray::array![[f64::NEG_INFINITY], [f64::INFINITY], [f64::NAN]];
+    assert_eq!(bins.transform(x.view()).unwrap().view().column(0).to_vec(), [0, 1, 255]);
+}

@@ -104,3 +104,38 @@ fn bad_input_is_refused() {
         "categorical",
     );
 }
+
+#[test]
+fn infinity_is_the_largest_value() {
+    let values = [f64::NEG_INFINITY, 2.0, 5.0, f64::MAX, f64::INFINITY, f64::NAN];
+    let x = Array2::from_shape_fn((120, 1), |(row, _)| values[row % 6]);
+    let y: Vec<f64> = (0..120).map(|row| f64::from(row % 6)).collect();
+    let params = HistGradientBoostingRegressor::params().learning_rate(1.0).min_samples_leaf(1);
+    let model = params.fit(&x, &y, None).unwrap();
+    // Few rows are walked down the trees, and many are swept.
+    for rows in [6, 120] {
+        let predictions = model.predict(x.slice(ndarray::s![..rows, ..])).unwrap();
+        assert!(predictions.iter().zip(&y).all(|(found, y)| (found - y).abs() < 1e-9));
+    }
+    let finite = params.fit(x.slice(ndarray::s![1..3, ..]), &y[1..3], None).unwrap();
+    assert_eq!(finite.predict(&array![[f64::INFINITY]]).unwrap(), array![2.0]);
+    let narrow = model.predict(&array![[f32::NEG_INFINITY], [f32::INFINITY]]).unwrap();
+    assert_eq!(narrow.mapv(f64::round), array![0.0, 4.0]);
+}
+
+#[test]
+fn a_loss_with_tiny_hessians_takes_no_wild_step() {
+    #[punchcut::loss]
+    fn smooth_absolute(y: f64, raw: f64) -> f64 {
+        (1.0 + (raw - y) * (raw - y)).sqrt()
+    }
+    let x = Array2::from_shape_fn((400, 1), |(row, _)| row as f64);
+    let y: Vec<f64> = (0..400).map(|row| f64::from(row / 100) * 1000.0).collect();
+    let binned = HistGradientBoostingRegressor::params().loss(SmoothAbsolute).fit(&x, &y, None);
+    let exact = GradientBoostingRegressor::params().loss(SmoothAbsolute).fit(&x, &y, None);
+    for predictions in [binned.unwrap().predict(&x), exact.unwrap().predict(&x)] {
+        let error: f64 =
+            predictions.unwrap().iter().zip(&y).map(|(found, y)| (found - y).abs()).sum();
+        assert!(error / 400.0 < 20.0, "{error}");
+    }
+}

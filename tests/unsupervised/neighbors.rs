@@ -78,3 +78,25 @@ fn a_point_is_not_its_own_neighbour_but_its_twin_is() {
     assert_eq!(model.query(&none).unwrap().kneighbors(1).unwrap().offsets, [0]);
     assert!(NearestNeighbors::params().fit(Array2::<f64>::zeros((0, 1)).view()).is_err());
 }
+
+#[test]
+fn a_watching_monitor_stops_a_call_that_takes_none() {
+    let x =
+        ndarray::Array2::from_shape_fn((20_000, 2), |(row, column)| (row * (column + 1)) as f64);
+    let monitor = punchcut_kernels::model::Monitor::new(|_| std::ops::ControlFlow::Break(()));
+    // The callback is asked only once some time has passed.
+    std::thread::sleep(std::time::Duration::from_millis(110));
+    let fit = || NearestNeighbors::params().fit(&x);
+    assert!(matches!(monitor.watch(fit), Err(punchcut_kernels::Error::Stopped)));
+    assert!(fit().is_ok());
+}
+
+#[test]
+fn an_answer_that_cannot_fit_is_an_error() {
+    let model =
+        NearestNeighbors::params().fit(&ndarray::Array2::<f32>::zeros((1 << 22, 1))).unwrap();
+    let error = model.query_fitted().kneighbors(1 << 21).unwrap_err();
+    assert!(
+        matches!(error, punchcut_kernels::Error::OutOfMemory { bytes, .. } if bytes == 1 << 48)
+    );
+}

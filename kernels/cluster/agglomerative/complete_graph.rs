@@ -39,9 +39,9 @@ fn nearest_first(
     let (mut gaps, mut partners): (Vec<f64>, Vec<usize>) = prange(0..count)
         .schedule(Schedule::Dynamic(64))
         .cost(0.2 * count as f64)
-        .map(|cluster| clusters.nearest_after(cluster))
+        .map(|cluster| monitor.poll().map(|()| clusters.nearest_after(cluster)))
         .into_iter()
-        .unzip();
+        .collect::<Result<_, Error>>()?;
     // By the number of merges done: when each cluster last changed, and when it last looked.
     let (mut changed, mut looked) = (vec![0; count], vec![0; count]);
     let mut merges = Vec::with_capacity(count);
@@ -54,6 +54,8 @@ fn nearest_first(
             (changed[first], changed[second], gaps[second]) =
                 (merges.len(), merges.len(), f64::INFINITY);
             monitor.report(merges.len(), count - 1)?;
+        } else {
+            monitor.poll()?;
         }
         ((gaps[first], partners[first]), looked[first]) =
             (clusters.nearest_after(first), merges.len());

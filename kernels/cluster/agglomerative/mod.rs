@@ -2,6 +2,7 @@
 
 mod complete_graph;
 mod linkages;
+mod outliers;
 mod pairs;
 mod sparse_graph;
 
@@ -13,11 +14,13 @@ use serde::{Deserialize, Serialize};
 
 use super::disjoint_sets::DisjointSets;
 use crate::Error;
-use crate::model::{Monitor, Real, Saved, ensure};
+use crate::model::{Monitor, Real, Saved, check_room, ensure};
+use crate::neighbors::blocks::BLOCK;
 use crate::neighbors::metric::Measure;
 use crate::neighbors::points::Points;
 use crate::neighbors::rows::Rows;
 use crate::neighbors::{Euclidean, Metric};
+use outliers::Outliers;
 
 /// How far apart two clusters are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -123,22 +126,32 @@ fn build(
     params: &AgglomerativeClusteringParams,
     points: &Points<'_>,
 ) -> Result<AgglomerativeClustering, Error> {
+    check_room::<[f64; 2]>(
+        "two copies of x",
+        &[points.len().next_multiple_of(BLOCK), points.width()],
+    )?;
     let (frame, mut values) = (points.frame::<M>(), Vec::with_capacity(points.stored()));
+    let outliers = frame.has_outliers.then(|| Outliers::new(points, frame.scale));
     for row in 0..points.len() {
         let point = points.dense(row);
         if M::IS_ANGULAR && point.iter().all(|&value| value == 0.0) {
             let name = format_args!("x[{row}]");
             return Err(Error::argument(name, "all zeros", "a direction, for the cosine"));
         }
-        // Moved to the origin, centroids keep their digits.
-        values.extend(M::placed(&point, &frame));
+        match outliers {
+            Some(outliers) => values.extend(point.iter().map(|&value| outliers.place(value))),
+            // Moved to the origin, centroids keep their digits.
+            None => values.extend(M::placed(&point, &frame)),
+        }
     }
     let placed = Rows { values: values.into(), width: points.width() };
     let (merges, components) = match &params.connectivity {
         Some(edges) => sparse_graph::merges::<M>(placed, edges, params.linkage, &params.monitor)?,
         None => (complete_graph::merges::<M>(&placed, params.linkage, &params.monitor)?, 1),
     };
-    Ok(AgglomerativeClustering::from_merges(&merges, frame.scale, components))
+    let restore =
+        |distance| outliers.map_or(distance / frame.scale, |outliers| outliers.restore(distance));
+    Ok(AgglomerativeClustering::from_merges(&merges, &restore, components))
 }
 
 impl AgglomerativeClustering {
@@ -152,7 +165,11 @@ impl AgglomerativeClustering {
         }
     }
 
-    fn from_merges(merges: &[Merge], scale: f64, n_connected_components: usize) -> Self {
+    fn from_merges(
+        merges: &[Merge],
+        restore: &dyn Fn(f64) -> f64,
+        n_connected_components: usize,
+    ) -> Self {
         let leaves = merges.len() + 1;
         let (sets, mut nodes) = (DisjointSets::new(leaves), (0..leaves).collect::<Vec<_>>());
         let children = merges.iter().zip(leaves..).map(|(&(rows, _), parent)| {
@@ -162,7 +179,7 @@ impl AgglomerativeClustering {
         });
         Self {
             children: children.collect(),
-            distances: merges.iter().map(|merge| merge.1 / scale).collect(),
+            distances: merges.iter().map(|merge| restore(merge.1)).collect(),
             n_connected_components,
         }
     }

@@ -33,16 +33,10 @@ impl Pairs {
         if len < 1 << 19 {
             options.populate();
         }
+        let bytes = len.saturating_mul(size_of::<f64>());
+        let what = "the distances of all pairs; Ward's linkage, single linkage or a connectivity graph takes less";
         let mut memory =
-            options.len(len.saturating_mul(size_of::<f64>())).map_anon().map_err(|_| {
-                let received =
-                    format!("of {count} rows, whose pairs take {} GB", len / 125_000_000);
-                Error::argument(
-                    "x",
-                    received,
-                    "fewer, a connectivity graph, or Ward's or single linkage",
-                )
-            })?;
+            options.len(bytes).map_anon().map_err(|_| Error::OutOfMemory { what, bytes })?;
         // A merge touches a page for each cluster, so small pages would double its time. It is only advice.
         #[cfg(target_os = "linux")]
         let _ = memory.advise(memmap2::Advice::HugePage);

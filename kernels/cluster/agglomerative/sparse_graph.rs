@@ -7,7 +7,7 @@ use super::linkages::{centroid, ward_gap};
 use super::{Linkage, Merge};
 use crate::Error;
 use crate::cluster::disjoint_sets::DisjointSets;
-use crate::model::Monitor;
+use crate::model::{Monitor, check_room};
 use crate::neighbors::metric::Measure;
 use crate::neighbors::rows::Rows;
 
@@ -42,12 +42,15 @@ pub(super) fn merges<M: Measure>(
             queue.push(Reverse((distance.to_bits(), a.min(b), a.max(b))));
         }
     };
-    for &[a, b] in edges.iter().chain(&bridges).filter(|[a, b]| a != b) {
+    for (done, &[a, b]) in edges.iter().chain(&bridges).filter(|[a, b]| a != b).enumerate() {
+        monitor.poll_at(done, 200.0)?;
         link(&mut neighbors, &mut queue, a, b, distance(&rows, a, b, [1.0; 2]));
     }
 
-    let mut merges = Vec::with_capacity(count);
+    let (mut merges, mut popped) = (Vec::with_capacity(count), 0);
     while let Some(Reverse((bits, a, b))) = queue.pop() {
+        popped += 1;
+        monitor.poll_at(popped, 100.0)?;
         // An entry is out of date once its edge has gone or changed.
         if neighbors[a as usize].get(&b).is_none_or(|distance| distance.to_bits() != bits) {
             continue;
@@ -97,14 +100,24 @@ fn bridges<M: Measure>(
     let mut members: Vec<u32> = (0..rows.len() as u32).collect();
     members.sort_by_key(|&row| sets.root(row));
     let components: Vec<&[u32]> = members.chunk_by(|&a, &b| sets.root(a) == sets.root(b)).collect();
+    // An edge is in two maps and in the queue.
+    let count = edges.len() + components.len() * (components.len() - 1) / 2;
+    check_room::<[u64; 10]>("the edges, with one between each two components", &[count])?;
     let mut bridges = Vec::new();
     for (index, component) in components.iter().enumerate() {
-        bridges.extend(components[..index].iter().filter_map(|earlier| {
-            let pairs = component.iter().flat_map(|&a| earlier.iter().map(move |&b| [a, b]));
-            pairs.min_by_key(|&[a, b]| {
-                M::key(rows.row(a as usize), rows.row(b as usize), 1.0).to_bits()
-            })
-        }));
+        for earlier in &components[..index] {
+            let mut nearest = (u64::MAX, [0; 2]);
+            for (done, &a) in component.iter().enumerate() {
+                monitor.poll_at(done, (earlier.len() * rows.width) as f64)?;
+                for &b in *earlier {
+                    let key = M::key(rows.row(a as usize), rows.row(b as usize), 1.0).to_bits();
+                    if key < nearest.0 {
+                        nearest = (key, [a, b]);
+                    }
+                }
+            }
+            bridges.push(nearest.1);
+        }
         monitor.report(0, rows.len() - 1)?;
     }
     Ok((bridges, components.len()))

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::centers::Centers;
 use super::lloyd::{Outcome, Samples};
-use super::{Init, KMeansParams, in_pool, inertia, measure, validate_centers};
+use super::{Init, KMeansParams, inertia, measure, measure_points, validate_centers};
 use crate::Error;
-use crate::model::{Matrix, Real, Rng, Saved, ensure};
+use crate::model::{Matrix, Monitor, Real, Rng, Saved, check_room, ensure};
 use crate::neighbors::Euclidean;
 use crate::neighbors::points::Points;
 use crate::neighbors::rows::Rows;
@@ -64,13 +64,23 @@ impl BisectingKMeansParams {
     ) -> Result<BisectingKMeans, Error> {
         let is_drawn = !matches!(self.init, Init::Centers(_));
         ensure(is_drawn, "init", "a set of centres", "k-means++ or random rows")?;
-        let points = Points::for_fit(x.into())?;
-        self.check(points.len(), sample_weight)?;
-        in_pool(&points, || self.grow(&points, sample_weight))
+        self.on_present_rows(
+            &Points::for_fit(x.into())?,
+            sample_weight,
+            |points, weights| self.grow(points, weights),
+            |model, points| {
+                measure_points(points, None, model.nodes.view(), |_, nodes| {
+                    Ok(model.clusters_of(model.descend(points, nodes, &self.monitor)?))
+                })
+            },
+            |model| &mut model.labels,
+        )
     }
 
     fn grow(&self, points: &Points<'_>, weights: Option<&[f64]>) -> Result<BisectingKMeans, Error> {
         let (frame, count) = (points.frame::<Euclidean>(), self.n_clusters);
+        check_room::<[f64; 4]>("the centres", &[count, points.width()])?;
+        check_room::<u8>("a copy of x", &[2, points.bytes()])?;
         let mut rng = Rng::seed_from_u64(self.random_state);
         let mut split = |rows: &[u32], parts: usize, done: usize| {
             let selected = (rows.len() < points.len()).then(|| points.select(rows));
@@ -167,6 +177,11 @@ impl BisectingKMeans {
         self.nodes.ncols()
     }
 
+    /// The number of centres.
+    pub fn n_clusters(&self) -> usize {
+        self.nodes.nrows().div_ceil(2)
+    }
+
     /// One centre a row.
     pub fn centers(&self) -> Array2<f64> {
         self.nodes.select(Axis(0), &self.leaves())
@@ -188,7 +203,7 @@ impl BisectingKMeans {
     /// If `x` is not finite or of another width.
     pub fn predict<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array1<u32>, Error> {
         measure(x.into(), None, self.nodes.view(), |samples, nodes| {
-            self.clusters_of(self.descend(samples.points, nodes)).into()
+            Ok(self.clusters_of(self.descend(samples.points, nodes, &Monitor::watching())?).into())
         })
     }
 
@@ -202,7 +217,11 @@ impl BisectingKMeans {
         sample_weight: Option<&[f64]>,
     ) -> Result<f64, Error> {
         measure(x.into(), sample_weight, self.nodes.view(), |samples, nodes| {
-            -inertia(samples, nodes, &self.descend(samples.points, nodes))
+            Ok(-inertia(
+                samples,
+                nodes,
+                &self.descend(samples.points, nodes, &Monitor::watching())?,
+            ))
         })
     }
 
@@ -211,19 +230,34 @@ impl BisectingKMeans {
     /// # Errors
     /// As [`Self::predict`].
     pub fn transform<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array2<F>, Error> {
-        measure(x.into(), None, self.centers().view(), |_, centers| centers.distances())
+        measure(x.into(), None, self.centers().view(), |_, centers| {
+            centers.distances(&Monitor::watching())
+        })
     }
 
     /// The node at which each row ends.
-    fn descend(&self, points: &Points<'_>, nodes: &Centers<'_>) -> Vec<u32> {
-        let nanos = 30.0 + (points.stored() / points.len().max(1)) as f64;
-        prange(0..points.len()).cost(nanos).map(|row| {
-            let mut node = 0;
-            dispatch!(simd => while let first @ 1.. = self.children[node] {
-                node = first + usize::from(nodes.key(simd, row, first + 1) < nodes.key(simd, row, first));
+    fn descend(
+        &self,
+        points: &Points<'_>,
+        nodes: &Centers<'_>,
+        monitor: &Monitor,
+    ) -> Result<Vec<u32>, Error> {
+        const ROWS: usize = 256;
+        let nanos = ROWS as f64 * (30.0 + (points.stored() / points.len().max(1)) as f64);
+        let mut leaves = vec![0; points.len()];
+        prange(leaves.par_chunks_mut(ROWS)).enumerate().cost(nanos).try_for_each(|(part, leaves)| {
+            dispatch!(simd => for (row, leaf) in (part * ROWS..).zip(leaves) {
+                while let first @ 1.. = self.children[*leaf as usize] {
+                    let mut keys = [nodes.key(simd, row, first), nodes.key(simd, row, first + 1)];
+                    if keys == [f64::INFINITY; 2] {
+                        keys = [first, first + 1].map(|node| nodes.far_distance(row, node));
+                    }
+                    *leaf = first as u32 + u32::from(keys[1] < keys[0]);
+                }
             });
-            node as u32
-        })
+            monitor.poll_at(part, nanos)
+        })?;
+        Ok(leaves)
     }
 
     fn clusters_of(&self, leaves: Vec<u32>) -> Vec<u32> {

@@ -7,6 +7,7 @@ use punchcut::prelude::*;
 use punchcut::simd::fearless_simd::{SimdBase, SimdFloat, f64x8};
 use punchcut::simd::{Float, Lanes, Simd, SimdMask, dispatch};
 
+use crate::model::{Error, Monitor, check_room};
 use crate::neighbors::Euclidean;
 use crate::neighbors::blocks::ones;
 use crate::neighbors::frame::Frame;
@@ -68,6 +69,31 @@ impl<'a> Centers<'a> {
         Euclidean::key(&self.points.dense(row), self.rows.row(cluster), self.frame.scale)
     }
 
+    /// Whether a sparse row at `key` is so near the centre that their difference must be taken
+    /// value by value.
+    #[inline(always)]
+    pub(super) fn cancels(&self, cluster: usize, key: f64) -> bool {
+        self.own_terms.get(cluster).is_some_and(|&own| own > 0.0 && key <= CANCELLED * own)
+    }
+
+    /// For a pair whose key is infinite.
+    #[cold]
+    pub(super) fn far_distance(&self, row: usize, cluster: usize) -> f64 {
+        let point = self.points.dense(row);
+        Euclidean::far_distance(point.iter().zip(self.rows.row(cluster)).map(|(a, b)| a - b))
+    }
+
+    /// The nearest centre, given the keys to all.
+    #[inline(always)]
+    fn choose(&self, row: usize, keys: impl Iterator<Item = f64>) -> u32 {
+        match first_least(keys) {
+            (f64::INFINITY, _) => {
+                first_least((0..self.rows.len()).map(|cluster| self.far_distance(row, cluster))).1
+            }
+            (_, cluster) => cluster,
+        }
+    }
+
     /// Roughly the nanoseconds of [`WIDTH`] rows, at `pace` for each value and centre.
     fn nanos(&self, pace: f64) -> f64 {
         let values = self.points.stored() as f64 / self.points.len().max(1) as f64;
@@ -75,23 +101,25 @@ impl<'a> Centers<'a> {
     }
 
     /// The nearest centre to each point. Without `panels`, dense points are packed on the way.
-    pub(super) fn nearest(&self, panels: &Panel) -> Vec<u32> {
+    pub(super) fn nearest(&self, panels: &Panel, monitor: &Monitor) -> Result<Vec<u32>, Error> {
         let (mut labels, stride) = (vec![0; self.points.len()], self.rows.width + 1);
         let parts = prange(labels.par_chunks_mut(WIDTH)).enumerate();
         if self.points.is_sparse() {
             let table = Table::new(self);
-            parts.cost(self.nanos(0.1)).scratch(|| table.scratch()).for_each(
+            let nanos = self.nanos(0.1);
+            parts.cost(nanos).scratch(|| table.scratch()).try_for_each(
                 |keys, (panel, labels)| {
                     dispatch!(simd => for (row, label) in (panel * WIDTH..).zip(labels) {
-                        *label = first_least(table.keys(simd, row, keys).iter().copied());
+                        *label = self.choose(row, table.keys(simd, row, keys).iter().copied());
                     });
+                    monitor.poll_at(panel, nanos)
                 },
-            );
-            return labels;
+            )?;
+            return Ok(labels);
         }
         let race = Race::new(Tiles::new::<Euclidean, f64>(self.rows, self.frame), stride - 1);
         let nanos = self.nanos(if panels.is_empty() { 0.05 } else { 0.02 });
-        parts.cost(nanos).scratch(Vec::new).for_each(|packed, (index, labels)| {
+        parts.cost(nanos).scratch(Vec::new).try_for_each(|packed, (index, labels)| {
             let panel = panels.get(index * stride..(index + 1) * stride).unwrap_or_else(|| {
                 packed.resize(stride, [0.0; WIDTH]);
                 pack_panel(self.points, index, self.frame, packed);
@@ -102,18 +130,21 @@ impl<'a> Centers<'a> {
             for lane in ones(doubts & ((1 << labels.len()) - 1)) {
                 let row = self.points.dense(index * WIDTH + lane);
                 let key = |center| Euclidean::key(&row, center, self.frame.scale);
-                labels[lane] = first_least(self.rows.iter().map(key));
+                labels[lane] = self.choose(index * WIDTH + lane, self.rows.iter().map(key));
             }
-        });
-        labels
+            monitor.poll_at(index, nanos)
+        })?;
+        Ok(labels)
     }
 
     /// The distance from each point to each centre.
-    pub(super) fn distances<F: Float>(&self) -> Array2<F> {
+    pub(super) fn distances<F: Float>(&self, monitor: &Monitor) -> Result<Array2<F>, Error> {
+        check_room::<F>("the distances", &[self.points.len(), self.rows.len()])?;
         let (table, count, unit) = (Table::new(self), self.rows.len(), self.frame.scale.recip());
         let mut distances = vec![F::default(); self.points.len() * count];
         let parts = prange(distances.par_chunks_mut(WIDTH * count)).enumerate();
-        parts.cost(self.nanos(0.1)).scratch(|| table.scratch()).for_each(|keys, (panel, distances)| {
+        let nanos = self.nanos(0.1);
+        parts.cost(nanos).scratch(|| table.scratch()).try_for_each(|keys, (panel, distances)| {
             dispatch!(simd => for (row, distances) in (panel * WIDTH..).zip(distances.chunks_exact_mut(count)) {
                 table.keys(simd, row, keys);
                 for (distances, keys) in distances.chunks_mut(GROUP).zip(&*keys) {
@@ -127,17 +158,25 @@ impl<'a> Centers<'a> {
                     }
                 }
             });
-        });
-        Rows { values: distances.into(), width: count }.into_array()
+            if self.frame.has_outliers {
+                for (at, distance) in distances.iter_mut().enumerate() {
+                    if (*distance).into() == f64::INFINITY {
+                        *distance = F::from_f64(self.far_distance(panel * WIDTH + at / count, at % count));
+                    }
+                }
+            }
+            monitor.poll_at(panel, nanos)
+        })?;
+        Ok(Rows { values: distances.into(), width: count }.into_array())
     }
 }
 
 #[inline(always)]
-fn first_least(keys: impl Iterator<Item = f64>) -> u32 {
+fn first_least(keys: impl Iterator<Item = f64>) -> (f64, u32) {
     let nearer = |best: (f64, u32), next: (f64, u32)| {
         (best.0.at_most(next.0), select_unpredictable(next.0 < best.0, next.1, best.1))
     };
-    keys.zip(0..).fold((f64::INFINITY, 0), nearer).1
+    keys.zip(0..).fold((f64::INFINITY, 0), nearer)
 }
 
 /// Packs the `index`th [`WIDTH`] rows of dense points.

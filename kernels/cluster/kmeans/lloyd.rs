@@ -6,6 +6,7 @@ use punchcut::simd::dispatch;
 use super::centers::{Centers, pack_panel};
 use super::totals::Totals;
 use crate::Error;
+use crate::model::Monitor;
 use crate::neighbors::Euclidean;
 use crate::neighbors::frame::Frame;
 use crate::neighbors::metric::Measure;
@@ -71,8 +72,13 @@ impl<'a> Samples<'a> {
         Rows { values: values.concat().into(), width: self.points.width() }
     }
 
-    /// The mean variance of the features, as a key.
+    /// The mean variance of the features, as a key. Outliers would make it so large that every step
+    /// counted as the last, so it is checked against the typical key between two rows. With
+    /// extreme ones it is 0, and a run goes on until no row moves.
     pub(super) fn variance(&self) -> f64 {
+        if self.frame.has_outliers {
+            return 0.0;
+        }
         // Seen from the heaviest row, the mean is near enough that little cancels.
         let heaviest = self.weights.and_then(|weights| {
             (0..weights.len()).max_by(|&a, &b| weights[a].total_cmp(&weights[b]))
@@ -80,7 +86,21 @@ impl<'a> Samples<'a> {
         let mut mean = self.centers_at(&[heaviest.unwrap_or(0)]);
         let mut totals = Totals::new(self, &self.against(&mean), &vec![0; self.points.len()]);
         totals.center(&mut mean, self.frame.scale);
-        totals.cost().max(0.0) / totals.clusters[0].weight / self.points.width() as f64
+        let variance = totals.cost() / totals.clusters[0].weight;
+        let (rows, pairs) = (self.points.len(), 15.min(self.points.len() / 2));
+        let key = |pair: usize| {
+            let row = pair * (rows / 2) / pairs;
+            Euclidean::key(
+                &self.points.dense(row),
+                &self.points.dense(row + rows / 2),
+                self.frame.scale,
+            )
+        };
+        let mut keys: Vec<f64> = (0..pairs).map(key).collect();
+        keys.sort_unstable_by(f64::total_cmp);
+        let typical = keys.get(pairs / 2).map_or(0.0, |key| 0.5 * key);
+        let usual = if variance <= 20.0 * typical { variance.max(0.0) } else { typical };
+        if usual.is_finite() { usual / self.points.width() as f64 } else { 0.0 }
     }
 
     /// Steps until no row changes cluster, or the centres' keys to their last places add up to `tolerance`.
@@ -89,17 +109,18 @@ impl<'a> Samples<'a> {
         mut centers: Rows<'static, f64>,
         max_iter: usize,
         tolerance: f64,
+        monitor: &Monitor,
         report: &dyn Fn(usize) -> Result<(), Error>,
     ) -> Result<Outcome, Error> {
         let first = self.against(&centers);
-        let mut labels = first.nearest(self.panels());
+        let mut labels = first.nearest(self.panels(), monitor)?;
         let (mut totals, mut n_iter) = (Totals::new(self, &first, &labels), 1);
         loop {
             report(n_iter)?;
             let shift = self.refill(&mut totals, &mut centers, &mut labels)
                 + totals.center(&mut centers, self.frame.scale);
             let moved = self.against(&centers);
-            let before = std::mem::replace(&mut labels, moved.nearest(self.panels()));
+            let before = std::mem::replace(&mut labels, moved.nearest(self.panels(), monitor)?);
             let has_changed = totals.follow(self, &moved, &before, &labels)
                 || totals.clusters.iter().any(|sums| sums.weight == 0.0);
             let is_cut_short = shift <= tolerance || n_iter == max_iter;

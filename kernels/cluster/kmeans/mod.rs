@@ -19,9 +19,10 @@ use self::lloyd::{Outcome, Samples};
 use self::totals::Totals;
 use crate::Error;
 use crate::model::ranges::{at_least, check_non_negative};
-use crate::model::{Matrix, Monitor, Real, Rng, Saved, check_weights, ensure};
+use crate::model::{Matrix, Monitor, Real, Rng, Saved, check_room, check_weights, ensure};
 use crate::neighbors::Euclidean;
 use crate::neighbors::frame::Frame;
+use crate::neighbors::panel::WIDTH;
 use crate::neighbors::points::Points;
 use crate::neighbors::rows::Rows;
 
@@ -118,6 +119,37 @@ impl<Strategy> KMeansParams<Strategy> {
         check_non_negative("tol", self.tol)
     }
 
+    /// Runs `fit` on the rows that have weight, and `label` on the others. They then sway nothing,
+    /// not even the scale or a draw.
+    fn on_present_rows<M: Send>(
+        &self,
+        points: &Points<'_>,
+        weights: Option<&[f64]>,
+        fit: impl FnOnce(&Points<'_>, Option<&[f64]>) -> Result<M, Error> + Send,
+        label: impl FnOnce(&M, &Points<'_>) -> Result<Vec<u32>, Error>,
+        labels: impl FnOnce(&mut M) -> &mut Vec<u32>,
+    ) -> Result<M, Error> {
+        self.check(points.len(), weights)?;
+        // Seeding holds a key for each row and trial, and dense rows are packed as `f32`.
+        let packed = if points.is_sparse() { 0 } else { points.width() };
+        check_room::<f32>("the packed rows", &[points.len().next_multiple_of(WIDTH), packed + 20])?;
+        let Some(weights) = weights.filter(|weights| weights.contains(&0.0)) else {
+            return in_pool(points, || fit(points, weights));
+        };
+        check_room::<u8>("a copy of x", &[2, points.bytes()])?;
+        let (present, absent): (Vec<u32>, Vec<u32>) =
+            (0..points.len() as u32).partition(|&row| weights[row as usize] > 0.0);
+        let kept: Vec<f64> = present.iter().map(|&row| weights[row as usize]).collect();
+        let mut model = in_pool(points, || fit(&points.select(&present), Some(&kept)))?;
+        let others = label(&model, &points.select(&absent))?;
+        let labels = labels(&mut model);
+        let fitted = std::mem::replace(labels, vec![0; points.len()]);
+        for (&row, label) in present.iter().zip(fitted).chain(absent.iter().zip(others)) {
+            labels[row as usize] = label;
+        }
+        Ok(model)
+    }
+
     fn best_run(
         &self,
         samples: &Samples<'_>,
@@ -125,6 +157,13 @@ impl<Strategy> KMeansParams<Strategy> {
         rng: &mut Rng,
         report: &dyn Fn(usize, usize) -> Result<(), Error>,
     ) -> Result<Outcome, Error> {
+        // The centres, their table and their totals, for this run and the best; then the totals of
+        // each part of the rows, which are together at most an eighth as many as the values.
+        let centers = count.next_multiple_of(8).saturating_mul(samples.points.width());
+        check_room::<f64>(
+            "the centres",
+            &[centers.saturating_mul(7).saturating_add(samples.points.stored() / 8)],
+        )?;
         let runs = match self.init {
             Init::KMeansPlusPlus => self.n_init.unwrap_or(1),
             Init::Random => self.n_init.unwrap_or(10),
@@ -142,6 +181,7 @@ impl<Strategy> KMeansParams<Strategy> {
                 self.init.centers(samples, count, rng, &|| report(0))?,
                 self.max_iter,
                 tolerance,
+                &self.monitor,
                 &report,
             )
         };
@@ -162,21 +202,28 @@ impl KMeansParams {
         x: impl Into<Matrix<'a, F>>,
         sample_weight: Option<&[f64]>,
     ) -> Result<KMeans, Error> {
-        self.fit_points(&Points::for_fit(x.into())?, sample_weight)
+        self.on_present_rows(
+            &Points::for_fit(x.into())?,
+            sample_weight,
+            |points, weights| self.fit_points(points, weights),
+            |model, points| {
+                measure_points(points, None, model.centers.view(), |_, centers| {
+                    centers.nearest(&[], &self.monitor)
+                })
+            },
+            |model| &mut model.labels,
+        )
     }
 
     fn fit_points(&self, points: &Points<'_>, weights: Option<&[f64]>) -> Result<KMeans, Error> {
-        self.check(points.len(), weights)?;
-        in_pool(points, || {
-            let (frame, rng) =
-                (points.frame::<Euclidean>(), &mut Rng::seed_from_u64(self.random_state));
-            let samples = Samples::new(points, weights, &frame).packed();
-            let report = |done, total| self.monitor.report(done, total);
-            let Outcome { centers, labels, totals, n_iter } =
-                self.best_run(&samples, self.n_clusters, rng, &report)?;
-            let inertia = totals.cost() / frame.scale / frame.scale;
-            Ok(KMeans { centers: centers.into_array(), labels, inertia, n_iter })
-        })
+        let (frame, rng) =
+            (points.frame::<Euclidean>(), &mut Rng::seed_from_u64(self.random_state));
+        let samples = Samples::new(points, weights, &frame).packed();
+        let report = |done, total| self.monitor.report(done, total);
+        let Outcome { centers, labels, totals, n_iter } =
+            self.best_run(&samples, self.n_clusters, rng, &report)?;
+        let inertia = totals.cost() / frame.scale / frame.scale;
+        Ok(KMeans { centers: centers.into_array(), labels, inertia, n_iter })
     }
 }
 
@@ -194,6 +241,11 @@ impl KMeans {
     /// The number of features in the fit.
     pub fn n_features(&self) -> usize {
         self.centers.ncols()
+    }
+
+    /// The number of centres.
+    pub fn n_clusters(&self) -> usize {
+        self.centers.nrows()
     }
 
     /// One centre a row.
@@ -221,7 +273,9 @@ impl KMeans {
     /// # Errors
     /// If `x` is not finite or of another width.
     pub fn predict<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array1<u32>, Error> {
-        measure(x.into(), None, self.centers.view(), |_, centers| centers.nearest(&[]).into())
+        measure(x.into(), None, self.centers.view(), |_, centers| {
+            centers.nearest(&[], &Monitor::watching()).map(Into::into)
+        })
     }
 
     /// The negative of the inertia of `x`.
@@ -234,7 +288,7 @@ impl KMeans {
         sample_weight: Option<&[f64]>,
     ) -> Result<f64, Error> {
         measure(x.into(), sample_weight, self.centers.view(), |samples, centers| {
-            -inertia(samples, centers, &centers.nearest(&[]))
+            Ok(-inertia(samples, centers, &centers.nearest(&[], &Monitor::watching())?))
         })
     }
 
@@ -243,7 +297,9 @@ impl KMeans {
     /// # Errors
     /// As [`Self::predict`].
     pub fn transform<'a, F: Real>(&self, x: impl Into<Matrix<'a, F>>) -> Result<Array2<F>, Error> {
-        measure(x.into(), None, self.centers.view(), |_, centers| centers.distances())
+        measure(x.into(), None, self.centers.view(), |_, centers| {
+            centers.distances(&Monitor::watching())
+        })
     }
 }
 
@@ -252,13 +308,26 @@ fn measure<F: Real, T>(
     x: Matrix<'_, F>,
     weights: Option<&[f64]>,
     centers: ArrayView2<'_, f64>,
-    work: impl FnOnce(&Samples<'_>, &Centers<'_>) -> T,
+    work: impl FnOnce(&Samples<'_>, &Centers<'_>) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let (points, centers) = (Points::for_prediction(x, centers.ncols())?, Rows::of(centers));
+    measure_points(&Points::for_prediction(x, centers.ncols())?, weights, centers, work)
+}
+
+fn measure_points<T>(
+    points: &Points<'_>,
+    weights: Option<&[f64]>,
+    centers: ArrayView2<'_, f64>,
+    work: impl FnOnce(&Samples<'_>, &Centers<'_>) -> Result<T, Error>,
+) -> Result<T, Error> {
     check_weights(weights, points.len())?;
+    check_room::<[f64; 2]>(
+        "a table of the centres",
+        &[centers.nrows().next_multiple_of(8), centers.ncols()],
+    )?;
+    let centers = Rows::of(centers);
     let frame = Frame::of(&centers);
-    let samples = Samples::new(&points, weights, &frame);
-    Ok(work(&samples, &samples.against(&centers)))
+    let samples = Samples::new(points, weights, &frame);
+    work(&samples, &samples.against(&centers))
 }
 
 fn inertia(samples: &Samples<'_>, centers: &Centers<'_>, labels: &[u32]) -> f64 {

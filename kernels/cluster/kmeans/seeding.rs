@@ -116,7 +116,9 @@ fn try_out(
 ) -> Vec<Vec<f64>> {
     let (rows, trials) = (samples.centers_at(drawn), keys.len() / weights.len());
     let centers = samples.against(&rows);
-    let table = samples.points.is_sparse().then(|| Table::new(&centers));
+    // Outliers are beyond the range of the panels.
+    let table =
+        (samples.points.is_sparse() || samples.frame.has_outliers).then(|| Table::new(&centers));
     let dense = rows.iter().filter(|_| table.is_none());
     let placed: Vec<Vec<f32>> = dense
         .map(|row| Euclidean::placed(row, samples.frame).map(|value| value as f32).collect())
@@ -127,7 +129,7 @@ fn try_out(
     runs.cost(nanos).map(|(run, (keys, weights))| {
         let (mut sums, mut scratch) = (vec![[0.0; WIDTH]; drawn.len()], table.as_ref().map_or_else(Vec::new, Table::scratch));
         dispatch!(simd => for (index, (keys, weights)) in (run * RUN..).zip(keys.chunks_exact_mut(trials).zip(weights)) {
-            let before = kept.map_or([f32::INFINITY; WIDTH], |kept| keys[kept]);
+            let before = kept.map_or([f32::MAX; WIDTH], |kept| keys[kept]);
             if let Some(table) = &table {
                 for (lane, row) in (0..WIDTH).zip(index * WIDTH..samples.points.len()) {
                     keys.iter_mut().zip(table.keys(simd, row, &mut scratch)).for_each(|(keys, &key)| keys[lane] = key as f32);

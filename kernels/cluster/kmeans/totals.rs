@@ -16,6 +16,8 @@ pub(super) struct Totals {
     offsets: Vec<f64>,
     pub(super) clusters: Vec<Sums>,
     peaks: Vec<Sums>,
+    /// The weight of the sparse rows from which each centre has yet to be subtracted.
+    unshifted: Vec<f64>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -28,7 +30,12 @@ pub(super) struct Sums {
 impl Totals {
     fn zeros(centers: &Rows<'_, f64>) -> Self {
         let clusters = vec![Sums::default(); centers.len()];
-        Self { offsets: vec![0.0; centers.values.len()], peaks: clusters.clone(), clusters }
+        Self {
+            offsets: vec![0.0; centers.values.len()],
+            peaks: clusters.clone(),
+            unshifted: vec![0.0; centers.len()],
+            clusters,
+        }
     }
 
     pub(super) fn new(samples: &Samples<'_>, centers: &Centers<'_>, labels: &[u32]) -> Self {
@@ -129,13 +136,18 @@ impl Totals {
             }
         }
         self.clusters[cluster].weight += weight;
-        self.clusters[cluster].cost += weight * centers.key(simd, row, cluster);
+        let key = centers.key(simd, row, cluster);
+        self.clusters[cluster].cost += weight * key;
         let center = centers.rows.row(cluster);
         let offsets = &mut self.offsets[cluster * center.len()..];
         match points {
             Points::F32(rows) => add_dense(offsets, rows.row(row), center, weight),
             Points::F64(rows) => add_dense(offsets, rows.row(row), center, weight),
+            Points::Sparse(_) if centers.cancels(cluster, key) => {
+                add_dense(offsets, &points.dense(row), center, weight)
+            }
             Points::Sparse(rows) => {
+                self.unshifted[cluster] += weight;
                 rows.row(row)
                     .iter()
                     .for_each(|&(at, value)| offsets[at as usize] += weight * value);
@@ -144,9 +156,9 @@ impl Totals {
     }
 
     fn subtract(&mut self, centers: &Rows<'_, f64>) {
-        let clusters = self.offsets.chunks_exact_mut(centers.width).zip(&self.clusters);
-        for ((offsets, sums), center) in clusters.zip(centers.iter()) {
-            offsets.iter_mut().zip(center).for_each(|(offset, at)| *offset -= sums.weight * at);
+        let clusters = self.offsets.chunks_exact_mut(centers.width).zip(&self.unshifted);
+        for ((offsets, weight), center) in clusters.zip(centers.iter()) {
+            offsets.iter_mut().zip(center).for_each(|(offset, at)| *offset -= weight * at);
         }
     }
 
@@ -162,7 +174,9 @@ impl Totals {
             }
             let (weight, mut key, mut gain) = (sums.weight, 0.0, 0.0);
             for (center, offset) in center.iter_mut().zip(offsets) {
-                let mean = *center + *offset / weight;
+                // The offsets of rows near the end of the floats may overflow.
+                let mean = (*center + *offset / weight).clamp(f64::MIN, f64::MAX);
+                let mean = if mean.is_nan() { *center } else { mean };
                 let step = mean - std::mem::replace(center, mean);
                 // What the centre's last digit cannot hold stays in the offset.
                 let left = *offset - weight * step;

@@ -4,6 +4,7 @@
 use ndarray::{Array1, Array2, ArrayView2, aview1, s};
 
 use crate::linear::cholesky::Cholesky;
+use crate::model::Monitor;
 
 /// The changes that one extrapolation is made from.
 const DEPTH: usize = 8;
@@ -26,7 +27,8 @@ impl History {
         let changes = &points.slice(s![1.., ..]) - &points.slice(s![..-1, ..]);
         let products =
             Array2::from_shape_fn((DEPTH, DEPTH), |(a, b)| changes.row(a).dot(&changes.row(b)));
-        let shares = Cholesky::damped(&products)?.solve(Array1::ones(DEPTH));
+        let shares =
+            Cholesky::damped(&products, &Monitor::default()).ok()??.solve(Array1::ones(DEPTH));
         let (mut mix, total) = (aview1(&flat[DEPTH * shape.1..]).to_owned(), shares.sum());
         // As the last point less some of each change, a coefficient that did not move stays exact.
         let mut earlier = 0.0;

@@ -6,8 +6,8 @@ use punchcut::simd::{Float, dispatch};
 use super::solve::LeastSquares;
 use super::{Centered, heaviest};
 use crate::linear::design::{Layout, Line, Lines, transposed};
-use crate::model::Matrix;
 use crate::model::sums::sum_pairs;
+use crate::model::{Error, Matrix};
 use crate::weight_vector::ColumnIndex;
 
 pub(super) struct Columns<'a, 't, F: Clone> {
@@ -58,8 +58,8 @@ fn mean_and_variance<F: Float, I: ColumnIndex>(
 
 impl<'a, 't, F: Float> Columns<'a, 't, F> {
     /// Copies `x` unless its columns are contiguous.
-    pub(super) fn new(x: Matrix<'a, F>, targets: &'t Centered) -> Self {
-        let (columns, pivot) = (Lines::new(transposed(x)), heaviest(&targets.weights));
+    pub(super) fn new(x: Matrix<'a, F>, targets: &'t Centered) -> Result<Self, Error> {
+        let (columns, pivot) = (Lines::new(transposed(x))?, heaviest(&targets.weights));
         let moments = prange(0..x.columns()).map(|at| match &columns {
             Lines::Dense(x) => mean_and_variance(x.line(at), targets, pivot),
             Lines::Sparse32(x) => mean_and_variance(x.line(at), targets, pivot),
@@ -68,7 +68,7 @@ impl<'a, 't, F: Float> Columns<'a, 't, F> {
         let (means, variances) = moments.into_iter().unzip();
         let residuals =
             targets.y.iter().zip(&targets.weights).map(|(y, weight)| y * weight).collect();
-        Self { columns, targets, means, variances, residuals, offset: 0.0 }
+        Ok(Self { columns, targets, means, variances, residuals, offset: 0.0 })
     }
 
     fn slope_of<I: ColumnIndex>(&self, line: Line<'_, F, I>, mean: f64) -> f64 {

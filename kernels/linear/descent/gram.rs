@@ -9,6 +9,7 @@ use super::solve::LeastSquares;
 use super::{Centered, heaviest};
 use crate::linear::design::{PANEL_ROWS, Panel, add_up, gram_side, runs};
 use crate::model::sums::sum_pairs;
+use crate::model::{Error, Monitor, check_room};
 
 pub(super) struct Gram {
     /// Of the features and then the targets.
@@ -53,7 +54,11 @@ fn add_by_columns<F: Float>(
 }
 
 impl Gram {
-    pub(super) fn new<F: Float>(x: ArrayView2<'_, F>, targets: &Centered) -> Self {
+    pub(super) fn new<F: Float>(
+        x: ArrayView2<'_, F>,
+        targets: &Centered,
+        monitor: &Monitor,
+    ) -> Result<Self, Error> {
         let (rows, features) = x.dim();
         let side = gram_side(features + 2);
         // Shifted by one of their own rows, the features' squares do not cancel when centred.
@@ -62,7 +67,7 @@ impl Gram {
             .iter()
             .map(|&value| if targets.fit_intercept { value.into() } else { 0.0 })
             .collect();
-        let sums = add_up(rows, rows * side * side / 8, side * side, &|piece, gram| {
+        let sums = add_up(rows, rows * side * side / 8, side * side, monitor, &|piece, gram| {
             if features <= FEW_FEATURES {
                 return add_by_columns(x, &shift, targets, piece, gram);
             }
@@ -73,19 +78,20 @@ impl Gram {
                 });
                 panel.add_to(&targets.weights[run], gram);
             }
-        });
+        })?;
+        check_room::<f64>("the Gram matrix", &[side, side])?;
         let offset =
             |at: usize| if targets.fit_intercept { sums[(features + 1) * side + at] } else { 0.0 };
         let covariance =
             |a: usize, b: usize| sums[a.max(b) * side + a.min(b)] - offset(a) * offset(b);
-        Self {
+        Ok(Self {
             covariances: (0..features)
                 .flat_map(|a| (0..=features).map(move |b| covariance(a, b)))
                 .collect(),
             means: (0..features).map(|at| shift[at] + offset(at)).collect(),
             variances: (0..features).map(|at| covariance(at, at)).collect(),
             slopes: (0..=features).map(|at| covariance(features, at)).collect(),
-        }
+        })
     }
 }
 

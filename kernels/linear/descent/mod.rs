@@ -20,7 +20,9 @@ use crate::loss::HalfSquaredError;
 use crate::model::link::StoredLink;
 use crate::model::ranges::{check_non_negative, check_share};
 use crate::model::sums::sum_pairs;
-use crate::model::{AnyMatrix, Error, Matrix, Missing, Real, Rng, Saved, check_weights, ensure};
+use crate::model::{
+    AnyMatrix, Error, Matrix, Missing, Real, Rng, Saved, check_room, check_weights, ensure,
+};
 use columns::Columns;
 use gram::Gram;
 use solve::{Descent, LeastSquares};
@@ -241,18 +243,20 @@ impl Params<DescentOptions> {
         alphas: &Alphas,
         count: usize,
     ) -> Result<Vec<ElasticNet>, Error> {
+        // The solver holds some ten numbers for each feature.
+        check_room::<f64>("the coefficients", &[count + 10, x.columns()])?;
         // A Gram matrix costs as much as a sweep for each 50 features or so.
         let pays = x.rows() >= x.columns() && x.columns() <= if count > 1 { 2000 } else { 1000 };
         match (x, self.own.precompute) {
             (Matrix::Dense(x), wanted) if wanted.unwrap_or(pays) && x.ncols() <= MAX_GRAM_SIDE => {
-                self.follow(Gram::new(x, targets), targets, alphas)
+                self.follow(Gram::new(x, targets, &self.shared.monitor)?, targets, alphas)
             }
             (_, Some(true)) => {
                 let expected =
                     format_args!("false unless x is dense, with up to {MAX_GRAM_SIDE} columns");
                 Err(Error::argument("precompute", true, expected))
             }
-            _ => self.follow(Columns::new(x, targets), targets, alphas),
+            _ => self.follow(Columns::new(x, targets)?, targets, alphas),
         }
     }
 

@@ -27,6 +27,7 @@ pub(in crate::linear) trait Design: Send + Sync {
     fn add_multiples(&self, range: Range<usize>, factors: &[f64], vectors: &mut [f64]);
 
     /// Adds the weighted lines to the first half of `sums`, and their squares to the second.
+    /// `weights` are those of `range`.
     fn add_moments(&self, range: Range<usize>, weights: Option<&[f64]>, sums: &mut [f64]);
 
     /// Adds each line's outer product, with a 1 after the line, to the lower triangle of each
@@ -111,8 +112,8 @@ fn add_moments<F: Float>(
     sums: &mut [f64],
 ) {
     let (sums, squares) = sums.split_at_mut(sums.len() / 2);
-    for at in range {
-        let weight = weights.map_or(1.0, |weights| weights[at]);
+    for (index, at) in range.enumerate() {
+        let weight = weights.map_or(1.0, |weights| weights[index]);
         let add = |sum: &mut f64, square: &mut f64, value: f64| {
             *sum += weight * value;
             *square += weight * value * value;

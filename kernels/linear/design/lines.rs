@@ -7,7 +7,7 @@ use punchcut::simd::{Float, prefetch};
 use sprs::CsMatViewI;
 
 use crate::model::layout::{by_rows, has_contiguous_rows};
-use crate::model::{Matrix, SparseIndex};
+use crate::model::{Error, Matrix, SparseIndex, check_room};
 
 #[derive(Clone, Copy)]
 pub(in crate::linear) enum Line<'a, F, I> {
@@ -71,8 +71,8 @@ pub(in crate::linear) trait Layout<F>: Sync {
 pub(in crate::linear) struct Dense<'a, F>(pub(super) CowArray<'a, F, Ix2>);
 
 impl<'a, F: Float> Dense<'a, F> {
-    pub(super) fn new(x: ArrayView2<'a, F>) -> Self {
-        Self(by_rows(x))
+    pub(super) fn new(x: ArrayView2<'a, F>) -> Result<Self, Error> {
+        by_rows(x).map(Self)
     }
 
     #[inline(always)]
@@ -102,15 +102,16 @@ pub(in crate::linear) struct Sparse<'a, F: Clone, I: Clone> {
 }
 
 impl<'a, F: Float, I: SparseIndex> Sparse<'a, F, I> {
-    fn new(x: CsMatViewI<'a, F, I>) -> Self {
+    fn new(x: CsMatViewI<'a, F, I>) -> Result<Self, Error> {
         let len = x.cols();
-        if x.is_csr() {
+        Ok(if x.is_csr() {
             let (starts, indices, values) = x.into_raw_storage();
             Self { starts: starts.into(), indices: indices.into(), values: values.into(), len }
         } else {
+            check_room::<(I, F)>("a copy of x", &[x.nnz() + x.rows()])?;
             let (starts, indices, values) = x.to_other_storage().into_raw_storage();
             Self { starts: starts.into(), indices: indices.into(), values: values.into(), len }
-        }
+        })
     }
 
     #[inline(always)]
@@ -149,11 +150,11 @@ pub(in crate::linear) enum Lines<'a, F: Clone> {
 
 impl<'a, F: Float> Lines<'a, F> {
     /// The rows of `x`, copied only if they are not contiguous.
-    pub(in crate::linear) fn new(x: Matrix<'a, F>) -> Self {
+    pub(in crate::linear) fn new(x: Matrix<'a, F>) -> Result<Self, Error> {
         match x {
-            Matrix::Dense(x) => Self::Dense(Dense::new(x)),
-            Matrix::Sparse32(x) => Self::Sparse32(Sparse::new(x)),
-            Matrix::Sparse64(x) => Self::Sparse64(Sparse::new(x)),
+            Matrix::Dense(x) => Dense::new(x).map(Self::Dense),
+            Matrix::Sparse32(x) => Sparse::new(x).map(Self::Sparse32),
+            Matrix::Sparse64(x) => Sparse::new(x).map(Self::Sparse64),
         }
     }
 

@@ -57,8 +57,10 @@ impl<F: Float> Design for Narrow<'_, F> {
     fn add_moments(&self, range: Range<usize>, weights: Option<&[f64]>, sums: &mut [f64]) {
         const ONES: [f64; 512] = [1.0; 512];
         let (sums, squares) = sums.split_at_mut(self.len());
-        for rows in runs(range, ONES.len()) {
-            let weights = weights.map_or(&ONES[..rows.len()], |weights| &weights[rows.clone()]);
+        for rows in runs(range.clone(), ONES.len()) {
+            let weights = weights.map_or(&ONES[..rows.len()], |weights| {
+                &weights[rows.start - range.start..][..rows.len()]
+            });
             self.add_multiples(rows.clone(), weights, sums);
             dispatch!(simd => for (feature, square) in squares.iter_mut().enumerate() {
                 *square += sum_pairs(simd, self.column(feature, &rows), weights, |value, weight| weight * value * value);

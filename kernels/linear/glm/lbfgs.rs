@@ -4,15 +4,21 @@
 
 use std::collections::VecDeque;
 
-use ndarray::Array1;
+use ndarray::{Array1, Array2};
 use punchcut::loss::{Block, Outputs};
 use punchcut::simd;
 
 use super::minimize::{Method, Penalized, Point};
+use super::moments::Moments;
 use crate::linear::cholesky::Cholesky;
-use crate::linear::design::add_up;
+use crate::model::Error;
 
-const MEMORY: usize = 10;
+/// The pairs of steps that are kept.
+pub(super) const MEMORY: usize = 10;
+/// Up to this many parameters, a hard problem gets its whole hessian at each step.
+const MAX_EXACT_SIDE: usize = 512;
+/// After this many steps on the diagonal alone, a larger hessian is worth its cost too.
+const PATIENCE: usize = 20;
 
 struct Pair {
     step: Array1<f64>,
@@ -28,7 +34,10 @@ pub(super) struct Lbfgs<'a> {
     is_stale: bool,
     /// The largest gain of a step so far.
     largest_gain: f64,
+    /// How often it has been given the curvature.
+    adapted: usize,
     pairs: VecDeque<Pair>,
+    /// This and the next hold one output after another, or one for all.
     means: Vec<f64>,
     /// One over the hessian's diagonal for centred features, and then for the intercept.
     inverse_diagonal: Vec<f64>,
@@ -37,21 +46,12 @@ pub(super) struct Lbfgs<'a> {
 
 impl<'a> Lbfgs<'a> {
     /// `intercepts` are those at the start.
-    pub(super) fn new(problem: &'a Penalized<'a>, intercepts: &[f64]) -> Self {
-        let (x, weights) = (&problem.objective.x, problem.objective.weights);
-        let total = weights.map_or(x.count() as f64, simd::sum);
-        let sums = add_up(x.count(), x.entries(), 2 * x.len(), &|rows, sums| {
-            x.add_moments(rows, weights, sums)
-        });
-        let (sums, squares) = sums.split_at(x.len());
-        let means: Vec<f64> =
-            sums.iter().map(|sum| if problem.fit_intercept { sum / total } else { 0.0 }).collect();
+    pub(super) fn new(problem: &'a Penalized<'a>, intercepts: &[f64], moments: &Moments) -> Self {
+        let x = &problem.objective.x;
+        let (total, spreads) =
+            moments.outputs(problem.fit_intercept).next().expect("one serves all");
+        let (means, mut variances): (Vec<f64>, Vec<f64>) = spreads.unzip();
         let curvature = typical_curvature(problem, intercepts, total);
-        let variances = means.iter().zip(squares).map(|(mean, square)| {
-            // Below this floor a variance is rounding error.
-            (square / total - mean * mean).max(1e-13 * square / total)
-        });
-        let mut variances: Vec<f64> = variances.collect();
         // With fewer rows than features, equal scales keep each step among the rows' combinations,
         // where the solution is. That is worth more than evening out moderate differences.
         let largest = variances.iter().copied().fold(0.0, f64::max);
@@ -59,7 +59,7 @@ impl<'a> Lbfgs<'a> {
             variances.fill(largest);
         }
         let diagonal = variances.iter().map(|variance| curvature * variance + problem.alpha);
-        let inverse = |value: f64| if value.is_normal() { 1.0 / value } else { 1.0 };
+
         let inverse_diagonal = diagonal.chain([curvature]).map(inverse).collect();
         let every = sampling_interval(problem, intercepts.len());
         let (pairs, sampled) = Default::default();
@@ -69,6 +69,7 @@ impl<'a> Lbfgs<'a> {
             sampled,
             is_stale: true,
             largest_gain: 0.0,
+            adapted: 0,
             pairs,
             means,
             inverse_diagonal,
@@ -76,8 +77,8 @@ impl<'a> Lbfgs<'a> {
         }
     }
 
-    fn sample_hessian(&mut self, point: &Point, every: usize) {
-        let (mut hessian, columns) = (self.problem.hessian(point, every), self.problem.columns());
+    fn sample_hessian(&mut self, point: &Point, every: usize) -> Result<(), Error> {
+        let (mut hessian, columns) = (self.problem.hessian(point, every)?, self.problem.columns());
         // A floor of the size of the sampling error, for rare features that the sample lacks.
         let floor = (columns * every) as f64 / self.problem.objective.y.len() as f64;
         for (value, inverse) in
@@ -85,29 +86,38 @@ impl<'a> Lbfgs<'a> {
         {
             *value = value.max(floor / inverse);
         }
-        if let Some(factor) = Cholesky::damped(&hessian) {
+        self.start_from(&hessian)
+    }
+
+    fn start_from(&mut self, hessian: &Array2<f64>) -> Result<(), Error> {
+        if let Some(factor) = Cholesky::damped(hessian, self.problem.monitor)? {
             (self.sampled, self.scale) = (Some(factor), 1.0);
             self.pairs.clear();
         }
+        Ok(())
     }
 
     fn precondition(&self, mut vector: Array1<f64>) -> Array1<f64> {
         if let Some(factor) = &self.sampled {
             return factor.solve(vector);
         }
-        let features = self.means.len();
-        for output in vector.as_slice_mut().expect("it is contiguous").chunks_mut(features + 1) {
+        let features = self.problem.columns() - 1;
+        let outputs = vector.as_slice_mut().expect("it is contiguous").chunks_mut(features + 1);
+        let diagonals = self.means.chunks(features).zip(self.inverse_diagonal.chunks(features + 1));
+        for (output, (means, inverses)) in outputs.zip(diagonals.cycle()) {
             let (slope, mut shift) = (output[features], 0.0);
-            for ((value, mean), inverse) in
-                output.iter_mut().zip(&self.means).zip(&self.inverse_diagonal)
-            {
+            for ((value, mean), inverse) in output.iter_mut().zip(means).zip(inverses) {
                 *value = (*value - mean * slope) * inverse;
                 shift += mean * *value;
             }
-            output[features] = slope * self.inverse_diagonal[features] - shift;
+            output[features] = slope * inverses[features] - shift;
         }
         vector
     }
+}
+
+fn inverse(value: f64) -> f64 {
+    if value.is_normal() { 1.0 / value } else { 1.0 }
 }
 
 /// How thinly to sample for a hessian that costs less than a step and is still worth having.
@@ -136,10 +146,10 @@ fn typical_curvature(problem: &Penalized<'_>, intercepts: &[f64], total_weight: 
 }
 
 impl Method for Lbfgs<'_> {
-    fn direction(&mut self, point: &Point) -> Array1<f64> {
+    fn direction(&mut self, point: &Point) -> Result<Array1<f64>, Error> {
         if let Some(every) = self.every.filter(|_| self.is_stale) {
             self.is_stale = false;
-            self.sample_hessian(point, every);
+            self.sample_hessian(point, every)?;
         }
         let (mut direction, mut shares) = (-&point.gradient, [0.0; MEMORY]);
         for (pair, share) in self.pairs.iter().zip(&mut shares).rev() {
@@ -151,11 +161,39 @@ impl Method for Lbfgs<'_> {
             let correction = share - pair.change.dot(&direction) / pair.curvature;
             direction.scaled_add(correction, &pair.step);
         }
-        direction
+        Ok(direction)
     }
 
-    fn decrement(&mut self, point: &Point) -> f64 {
-        -self.direction(point).dot(&point.gradient)
+    fn decrement(&mut self, point: &Point) -> Result<f64, Error> {
+        Ok(-self.direction(point)?.dot(&point.gradient))
+    }
+
+    fn adapt(&mut self, point: &Point, hessians: &Moments, change: f64) -> Result<(), Error> {
+        let problem = self.problem;
+        (self.every, self.sampled) = (None, None);
+        self.means.clear();
+        self.inverse_diagonal.clear();
+        for (total, spreads) in hessians.outputs(problem.fit_intercept) {
+            let curvature = total / point.weight;
+            for (mean, variance) in spreads {
+                self.means.push(mean);
+                self.inverse_diagonal.push(inverse(curvature * variance + problem.alpha));
+            }
+            self.inverse_diagonal.push(inverse(curvature));
+        }
+        if change > 4.0 {
+            self.scale = 1.0;
+            self.pairs.clear();
+        }
+        self.adapted += 1;
+        let (side, pass) =
+            (point.at.len(), problem.objective.x.entries() * hessians.outputs(false).count());
+        let is_affordable = side <= 4 * MAX_EXACT_SIDE && side.pow(3) <= 3000 * pass;
+        if side <= MAX_EXACT_SIDE || is_affordable && self.adapted > PATIENCE {
+            self.start_from(&problem.hessian(point, 1)?)
+        } else {
+            Ok(())
+        }
     }
 
     fn sampling_interval(&self) -> Option<usize> {

@@ -2,6 +2,7 @@
 
 mod lbfgs;
 mod minimize;
+mod moments;
 mod newton;
 mod objective;
 
@@ -25,9 +26,10 @@ use crate::loss::{HalfTweedie, HalfTweedieIdentity};
 use crate::model::link::StoredLink;
 use crate::model::ranges::check_non_negative;
 use crate::model::targets::negative_target;
-use crate::model::{ClassWeight, Error, Matrix, Missing, Real, Saved, ensure};
+use crate::model::{ClassWeight, Error, Matrix, Missing, Real, Saved, check_room, ensure};
 use lbfgs::Lbfgs;
 use minimize::{Method, Penalized};
+use moments::Moments;
 use newton::Newton;
 
 /// How a [`Glm`] is fitted.
@@ -133,19 +135,39 @@ impl<const IS_CLASSIFIER: bool> Params<GlmOptions<IS_CLASSIFIER>> {
         if self.own.solver == Solver::NewtonCholesky {
             objective::check_hessian_side(outputs * (features + 1))?;
         }
+        // Beside the pairs of L-BFGS: three points with their gradients, a direction, and sums.
+        let vectors = 12
+            + if self.own.solver == Solver::Lbfgs {
+                2 * lbfgs::MEMORY.min(shared.max_iter)
+            } else {
+                0
+            };
+        check_room::<f64>(
+            "the solver's copies of the coefficients",
+            &[vectors, outputs, features + 1],
+        )?;
         let mut start = shared.start(outputs, features)?;
         if shared.fit_intercept && !shared.is_warm() {
             let best =
                 objective.loss.best_constant(&objective.y, objective.weights.map(Input::from))?;
             start.column_mut(features).assign(&aview1(&best));
         }
-        let problem = Penalized { objective, alpha, fit_intercept: shared.fit_intercept, every: 1 };
+        let problem = Penalized {
+            objective,
+            alpha,
+            fit_intercept: shared.fit_intercept,
+            every: 1,
+            monitor: &shared.monitor,
+        };
         let (least, n_iter, convergence) = threads::install(|| {
+            let moments = Moments::of_rows(objective, &shared.monitor)?;
             let method: &mut dyn Method = match self.own.solver {
-                Solver::Lbfgs => &mut Lbfgs::new(&problem, &start.column(features).to_vec()),
+                Solver::Lbfgs => {
+                    &mut Lbfgs::new(&problem, &start.column(features).to_vec(), &moments)
+                }
                 Solver::NewtonCholesky => &mut Newton::new(&problem),
             };
-            problem.minimize(method, start.into_flat(), shared)
+            problem.minimize(method, start.into_flat(), shared, moments.has_heavy_tails(objective))
         })?;
         let mut parameters =
             least.into_shape_with_order((outputs, features + 1)).expect("the length fits");
@@ -236,7 +258,7 @@ impl Params<GlmOptions<true>> {
         self.solve(
             &Objective {
                 loss: Box::new(loss),
-                x: F::erase(x).for_passes(outputs == 1),
+                x: F::erase(x).for_passes(outputs == 1)?,
                 y,
                 weights,
             },

@@ -4,6 +4,7 @@ use ndarray::Array1;
 
 use super::minimize::{Method, Penalized, Point};
 use crate::linear::cholesky::Cholesky;
+use crate::model::Error;
 
 pub(super) struct Newton<'a> {
     problem: &'a Penalized<'a>,
@@ -18,16 +19,17 @@ impl<'a> Newton<'a> {
 }
 
 impl Method for Newton<'_> {
-    fn direction(&mut self, point: &Point) -> Array1<f64> {
-        self.factor = Cholesky::damped(&self.problem.hessian(point, 1));
-        self.factor.iter().fold(-&point.gradient, |downhill, factor| factor.solve(downhill))
+    fn direction(&mut self, point: &Point) -> Result<Array1<f64>, Error> {
+        self.factor = None;
+        self.factor = Cholesky::damped(&self.problem.hessian(point, 1)?, self.problem.monitor)?;
+        Ok(self.factor.iter().fold(-&point.gradient, |downhill, factor| factor.solve(downhill)))
     }
 
-    fn decrement(&mut self, point: &Point) -> f64 {
+    fn decrement(&mut self, point: &Point) -> Result<f64, Error> {
         let direction = match &self.factor {
             Some(factor) => factor.solve(-&point.gradient),
-            None => self.direction(point),
+            None => self.direction(point)?,
         };
-        -direction.dot(&point.gradient)
+        Ok(-direction.dot(&point.gradient))
     }
 }

@@ -7,9 +7,11 @@ use ndarray::{Array2, ArrayView2};
 use punchcut::loss::{Block, Labels, Loss, Outputs};
 use punchcut::{Input, simd};
 
-use crate::linear::design::{Design, PANEL_ROWS, Panel, add_intercepts, add_up, gram_side};
+use crate::linear::design::{Design, PANEL_ROWS, Panel, add_intercepts, add_up, gram_side, runs};
 use crate::linear::targets;
-use crate::model::{Error, Matrix, Missing, Real, assert_all_finite, check_weights, ensure};
+use crate::model::{
+    Error, Matrix, Missing, Monitor, Real, assert_all_finite, check_room, check_weights, ensure,
+};
 
 /// The most parameters that a hessian is worked out for; it then takes 512 MiB.
 const MAX_HESSIAN_SIDE: usize = 8192;
@@ -95,7 +97,7 @@ impl<'a> Objective<'a> {
         x.check_for_fit(Missing::Refused)?;
         check_weights(sample_weight, x.rows())?;
         let y = targets::numbers(y.into(), x.rows(), &loss)?;
-        let x = F::erase(x).for_passes(loss.info().labels != Labels::Classes);
+        let x = F::erase(x).for_passes(loss.info().labels != Labels::Classes)?;
         Ok(Self { loss: Box::new(loss), x, y, weights: sample_weight })
     }
 }
@@ -133,7 +135,14 @@ impl Objective<'_> {
         if order == Order::Second {
             check_hessian_side(parameters.len())?;
         }
-        Ok(self.sums_at(&parameters.iter().copied().collect::<Vec<_>>(), rows, 1, order))
+        check_room::<f64>("the gradient", &[3, parameters.len()])?;
+        self.sums_at(
+            &parameters.iter().copied().collect::<Vec<_>>(),
+            rows,
+            1,
+            order,
+            &Monitor::watching(),
+        )
     }
 
     /// The sums over one in `every` blocks of `rows`.
@@ -143,7 +152,8 @@ impl Objective<'_> {
         rows: Range<usize>,
         every: usize,
         order: Order,
-    ) -> Sums {
+        monitor: &Monitor,
+    ) -> Result<Sums, Error> {
         let columns = self.x.len() + 1;
         let (outputs, side) = (parameters.len() / columns, gram_side(columns));
         let grams = if order == Order::Second { outputs * (outputs + 1) / 2 } else { 0 };
@@ -153,27 +163,73 @@ impl Objective<'_> {
         let block =
             if grams > 0 { PANEL_ROWS } else { (4096 / entries).clamp(8, 256).next_multiple_of(8) };
         let size = 2 + parameters.len() + grams * side * side;
-        let sums = add_up(rows.len().div_ceil(every * block), work, size, &|blocks, sums| {
-            let mut scratch = Scratch::default();
-            for start in blocks.map(|at| rows.start + at * every * block) {
-                self.add_block(parameters, start..rows.end.min(start + block), sums, &mut scratch);
-            }
-        });
+        let sums =
+            add_up(rows.len().div_ceil(every * block), work, size, monitor, &|blocks, sums| {
+                let mut scratch = Scratch::default();
+                for start in blocks.map(|at| rows.start + at * every * block) {
+                    self.add_block(
+                        parameters,
+                        start..rows.end.min(start + block),
+                        sums,
+                        &mut scratch,
+                    );
+                }
+            })?;
         let (gradient, triangles) = sums[2..].split_at(parameters.len());
-        let hessian = (grams > 0).then(|| {
-            Array2::from_shape_fn((parameters.len(), parameters.len()), |(a, b)| {
-                let ((k, i), (l, j)) = ((a / columns, a % columns), (b / columns, b % columns));
-                let pair = k.max(l) * (k.max(l) + 1) / 2 + k.min(l);
-                triangles[(pair * side + i.max(j)) * side + i.min(j)]
-            })
-        });
-        Sums {
+        let hessian =
+            (grams > 0).then(|| unfold(triangles, outputs, columns, monitor)).transpose()?;
+        Ok(Sums {
             weight: sums[0],
             value: sums[1],
             gradient: Array2::from_shape_vec((outputs, columns), gradient.to_vec())
                 .expect("the length fits"),
             hessian,
-        }
+        })
+    }
+
+    /// For each output, a row with the sums of the features, then of their squares, and then of 1.
+    /// Each row counts by what `weigh` makes of its gradient, hessian and raw prediction.
+    pub(super) fn moments(
+        &self,
+        parameters: &[f64],
+        monitor: &Monitor,
+        weigh: fn(f64, f64, f64) -> f64,
+    ) -> Result<Array2<f64>, Error> {
+        const BLOCK: usize = 128;
+        let (outputs, width) = (parameters.len() / (self.x.len() + 1), 2 * self.x.len() + 1);
+        let work = (3 * self.x.entries() + 16 * self.y.len()) * outputs;
+        let sums = add_up(self.y.len(), work, outputs * width, monitor, &|rows, sums| {
+            let Scratch { mut raw, mut gradient, mut hessian, .. } = Scratch::default();
+            for rows in runs(rows, BLOCK) {
+                self.predict(parameters, rows.clone(), &mut raw);
+                gradient.resize(raw.len(), 0.0);
+                hessian.resize(raw.len(), 0.0);
+                self.loss.evaluate_f64(Block {
+                    y: &self.y[rows.clone()],
+                    raw: &raw,
+                    weights: self.weights.map(|weights| &weights[rows.clone()]),
+                    outputs: Outputs::GradientHessian(&mut gradient, &mut hessian),
+                });
+                for (output, sums) in sums.chunks_mut(width).enumerate() {
+                    let cells = (output..raw.len()).step_by(outputs);
+                    let weights: Vec<f64> =
+                        cells.map(|at| weigh(gradient[at], hessian[at], raw[at])).collect();
+                    self.x.add_moments(rows.clone(), Some(&weights), &mut sums[..width - 1]);
+                    sums[width - 1] += simd::sum(&weights);
+                }
+            }
+        })?;
+        Ok(Array2::from_shape_vec((outputs, width), sums).expect("the length fits"))
+    }
+
+    /// The raw predictions of `rows`, row after row.
+    fn predict(&self, parameters: &[f64], rows: Range<usize>, raw: &mut Vec<f64>) {
+        let columns = self.x.len() + 1;
+        let by_output = ArrayView2::from_shape((parameters.len() / columns, columns), parameters)
+            .expect("the length fits");
+        raw.resize(rows.len() * by_output.nrows(), 0.0);
+        self.x.products(rows, parameters, raw);
+        add_intercepts(raw, by_output.column(columns - 1));
     }
 
     fn add_block(
@@ -187,12 +243,8 @@ impl Objective<'_> {
         let columns = self.x.len() + 1;
         let outputs = parameters.len() / columns;
         value.resize(rows.len(), 0.0);
-        raw.resize(rows.len() * outputs, 0.0);
+        self.predict(parameters, rows.clone(), raw);
         gradient.resize(raw.len(), 0.0);
-        self.x.products(rows.clone(), parameters, raw);
-        let by_output =
-            ArrayView2::from_shape((outputs, columns), parameters).expect("the length fits");
-        add_intercepts(raw, by_output.column(columns - 1));
         let (y, weights) =
             (&self.y[rows.clone()], self.weights.map(|weights| &weights[rows.clone()]));
         self.loss.evaluate_f64(Block {
@@ -237,6 +289,28 @@ impl Objective<'_> {
         }
         self.x.add_grams(rows, pairs, grams, panel);
     }
+}
+
+/// The whole hessian, from the lower triangle of a Gram matrix for each pair of outputs.
+fn unfold(
+    triangles: &[f64],
+    outputs: usize,
+    columns: usize,
+    monitor: &Monitor,
+) -> Result<Array2<f64>, Error> {
+    let (len, side) = (outputs * columns, gram_side(columns));
+    check_room::<f64>("the hessian", &[len, len])?;
+    let mut hessian = Vec::with_capacity(len * len);
+    for (k, i) in (0..outputs).flat_map(|k| (0..columns).map(move |i| (k, i))) {
+        monitor.poll_at(k * columns + i, 5.0 * len as f64)?;
+        for l in 0..outputs {
+            let pair = k.max(l) * (k.max(l) + 1) / 2 + k.min(l);
+            hessian.extend(
+                (0..columns).map(|j| triangles[(pair * side + i.max(j)) * side + i.min(j)]),
+            );
+        }
+    }
+    Ok(Array2::from_shape_vec((len, len), hessian).expect("the length fits"))
 }
 
 #[derive(Default)]

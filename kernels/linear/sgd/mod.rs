@@ -25,8 +25,8 @@ use super::targets;
 use crate::model::link::StoredLink;
 use crate::model::targets::negative_target;
 use crate::model::{
-    AnyMatrix, ClassWeight, Error, Matrix, Missing, Real, Saved, check_length, check_weights,
-    ensure,
+    AnyMatrix, ClassWeight, Error, Matrix, Missing, Real, Saved, check_length, check_room,
+    check_weights, ensure,
 };
 use step::Sample;
 use train::{Trained, Training};
@@ -115,8 +115,9 @@ impl Training<'_> {
         start: &Array2<f64>,
         targets: &Targets<'_>,
     ) -> Result<Vec<Trained>, Error> {
-        let lines = Lines::new(x);
+        let lines = Lines::new(x)?;
         let run = |output: usize| {
+            self.shared.monitor.poll()?;
             let mut samples = Vec::with_capacity(x.rows());
             for row in 0..x.rows() {
                 let (y, weight) = targets(output, row);
@@ -142,6 +143,11 @@ impl<const IS_CLASSIFIER: bool> Params<SgdOptions<IS_CLASSIFIER>> {
     ) -> Result<Sgd<IS_CLASSIFIER>, Error> {
         let (plan, shared) = (&self.own.0, &self.shared);
         let link = StoredLink::of(plan.loss.batch().info());
+        // The model, and what each output returns; with averaging, both twice. Each output that is
+        // being trained has a few more rows.
+        let rows = 2 * outputs * (1 + usize::from(plan.average_from.is_some()))
+            + 4 * outputs.min(threads::count());
+        check_room::<f64>("the coefficients", &[rows, x.columns() + 1])?;
         let mut model = if let Some(earlier) = earlier {
             let (shape, expected) = (earlier.coef().dim(), (outputs, x.columns()));
             ensure(

@@ -71,7 +71,7 @@ impl Training<'_> {
             if plan.shuffle {
                 stepper.samples.shuffle(&mut rng);
             }
-            F::run_epoch(&plan.loss, x, &mut stepper);
+            self.run_epoch(x, &mut stepper)?;
             stepper.settle();
             epochs += 1;
             let (coef, average) = F::read(&stepper.weights);
@@ -126,6 +126,32 @@ impl Training<'_> {
                 });
             }
         }
+    }
+
+    /// A long epoch runs in parts, between which the fit can be stopped.
+    fn run_epoch<F: Stored>(
+        &self,
+        x: &Lines<'_, F>,
+        stepper: &mut Stepper<F>,
+    ) -> Result<(), Error> {
+        const PART_VALUES: usize = 1 << 27;
+        let [rows, _, values] = x.shape();
+        let part = (PART_VALUES / (values / rows + 32)).max(1);
+        if stepper.samples.len() <= 2 * part {
+            F::run_epoch(&self.plan.loss, x, stepper);
+            return Ok(());
+        }
+        let (all, mut total_loss, mut is_clipped) =
+            (std::mem::take(&mut stepper.samples), 0.0, false);
+        for samples in all.chunks(part) {
+            self.shared.monitor.poll()?;
+            samples.clone_into(&mut stepper.samples);
+            F::run_epoch(&self.plan.loss, x, stepper);
+            (total_loss, is_clipped) =
+                (total_loss + stepper.total_loss, is_clipped | stepper.is_clipped);
+        }
+        (stepper.samples, stepper.total_loss, stepper.is_clipped) = (all, total_loss, is_clipped);
+        Ok(())
     }
 
     fn diverged(&self, fault: &str, epochs: usize) -> Error {

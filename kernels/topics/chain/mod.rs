@@ -14,7 +14,7 @@ use punchcut::prelude::*;
 
 use super::model::State;
 use super::params::Settings;
-use crate::model::Rng;
+use crate::model::{Error, Monitor, Rng, check_room};
 use grid::Grid;
 use likelihood::Terms;
 pub(super) use tables::Table;
@@ -42,12 +42,21 @@ pub(super) struct Chain {
 
 impl Chain {
     /// `state` and `assignments` have been checked.
-    pub(super) fn new(state: &State, assignments: &[u16]) -> Self {
+    pub(super) fn new(state: &State, assignments: &[u16]) -> Result<Self, Error> {
+        let (corpus, stride) = (&state.corpus, state.settings.stride());
+        check_room::<u32>("the frequencies of the words", &[corpus.n_words()])?;
         let frequencies = state.corpus.frequencies();
         // No count can pass its word's frequency or its document's length.
         let [commonest, longest] = [&frequencies, state.corpus.lengths()]
             .map(|sizes| sizes.iter().copied().max().unwrap_or(0));
-        let tables = if commonest.max(longest) <= u16::MAX.into() {
+        let is_narrow = commonest.max(longest) <= u16::MAX.into();
+        let counts =
+            (corpus.n_words() + corpus.lengths().len()) * stride * if is_narrow { 2 } else { 4 };
+        // The cells take 6 bytes a token, and up to twice that while they grow.
+        let rest =
+            12 * assignments.len() + size_of::<f64>() * (commonest as usize + longest as usize);
+        check_room::<u8>("the counts and the tokens", &[counts + rest])?;
+        let tables = if is_narrow {
             AnyTables::Narrow(Tables::new(state, assignments))
         } else {
             AnyTables::Wide(Tables::new(state, assignments))
@@ -55,17 +64,22 @@ impl Chain {
         let mut totals = vec![0; state.settings.stride()];
         assignments.iter().for_each(|&topic| totals[usize::from(topic)] += 1);
         let terms = Terms::new(state, commonest, longest);
-        Self { grid: Grid::new(state, &frequencies, assignments), tables, totals, terms }
+        Ok(Self { grid: Grid::new(state, &frequencies, assignments), tables, totals, terms })
     }
 
-    pub(super) fn sweep(&mut self, settings: &Settings, rng: &mut Rng) {
+    pub(super) fn sweep(
+        &mut self,
+        settings: &Settings,
+        rng: &mut Rng,
+        monitor: &Monitor,
+    ) -> Result<(), Error> {
         let Self { grid, totals, .. } = self;
         match &mut self.tables {
             AnyTables::Narrow(tables) => {
-                tables.sweep(grid, totals, settings, rng, kernel::resample_u16)
+                tables.sweep(grid, totals, settings, rng, kernel::resample_u16, monitor)
             }
             AnyTables::Wide(tables) => {
-                tables.sweep(grid, totals, settings, rng, kernel::resample_u32)
+                tables.sweep(grid, totals, settings, rng, kernel::resample_u32, monitor)
             }
         }
     }

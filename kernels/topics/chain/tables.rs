@@ -6,11 +6,14 @@ use ndarray::{Array2, ArrayView2, Axis, Slice};
 use punchcut::prelude::*;
 use rand::SeedableRng;
 
-use super::grid::Grid;
+use super::grid::{Cell, Grid, Run};
 use super::kernel::{Block, Priors};
-use crate::model::Rng;
+use crate::model::{Error, Monitor, Rng};
 use crate::topics::model::State;
 use crate::topics::params::Settings;
+
+/// A sweep may be stopped each time that it has weighed about this many counts.
+const BATCH_COUNTS: usize = 1 << 25;
 
 #[derive(Clone, Copy)]
 pub(in crate::topics) enum Table {
@@ -47,7 +50,8 @@ impl<C: Copy + Send + AddAssign + From<u8> + Into<f64>> Tables<C> {
         settings: &Settings,
         rng: &mut Rng,
         resample: fn(&mut Block<'_, C>, &Priors),
-    ) {
+        monitor: &Monitor,
+    ) -> Result<(), Error> {
         let (count, stride) = (settings.blocks, settings.stride());
         let priors = Priors {
             settings: *settings,
@@ -68,16 +72,38 @@ impl<C: Copy + Send + AddAssign + From<u8> + Into<f64>> Tables<C> {
                 .map(|((cell, words), documents)| (cell, words, documents, Rng::from_rng(rng)));
             let ends = prange(blocks.collect::<Vec<_>>()).cost(nanos).map(
                 |(cell, words, documents, rng)| {
-                    let mut block = Block { cell, words, documents, totals: totals.to_vec(), rng };
-                    resample(&mut block, &priors);
-                    block.totals
+                    let Cell { words: ids, topics, runs } = cell;
+                    let (mut ids, mut topics, mut runs) = (&ids[..], &mut topics[..], &runs[..]);
+                    let mut block = Block {
+                        ids: &[],
+                        topics: &mut [],
+                        runs: &[],
+                        words,
+                        documents,
+                        totals: totals.to_vec(),
+                        rng,
+                    };
+                    loop {
+                        let (count, tokens) = batch(runs, BATCH_COUNTS / stride);
+                        (block.runs, runs) = runs.split_at(count);
+                        (block.ids, ids) = ids.split_at(tokens);
+                        (block.topics, topics) = topics.split_at_mut(tokens);
+                        resample(&mut block, &priors);
+                        let polled = monitor.poll();
+                        if runs.is_empty() || polled.is_err() {
+                            return (block.totals, polled);
+                        }
+                    }
                 },
             );
             for (topic, total) in totals.iter_mut().enumerate() {
-                let changes = ends.iter().map(|end| end[topic].wrapping_sub(*total));
+                let changes = ends.iter().map(|end| end.0[topic].wrapping_sub(*total));
                 *total = changes.fold(*total, u32::wrapping_add);
             }
+            // The totals are whole again, so the chain may stop here.
+            ends.into_iter().try_for_each(|end| end.1)?;
         }
+        Ok(())
     }
 
     pub(super) fn view(&self, table: Table, settings: &Settings) -> ArrayView2<'_, C> {
@@ -101,4 +127,14 @@ impl<C: Copy + Send + AddAssign + From<u8> + Into<f64>> Tables<C> {
 fn split<'a, C>(mut counts: &'a mut [C], starts: &[usize], stride: usize) -> Vec<&'a mut [C]> {
     let lengths = starts.windows(2).map(|group| (group[1] - group[0]) * stride);
     lengths.map(|length| counts.split_off_mut(..length).expect("groups cover the table")).collect()
+}
+
+/// How many of `runs` it takes to reach `least` tokens, and their tokens.
+fn batch(runs: &[Run], least: usize) -> (usize, usize) {
+    let mut tokens = 0;
+    let last = runs.iter().position(|run| {
+        tokens += run.length as usize;
+        tokens >= least
+    });
+    (last.map_or(runs.len(), |last| last + 1), tokens)
 }

@@ -14,7 +14,7 @@ use sweep::{Sweep, TILE};
 pub(crate) use walk::{Routes, Walker};
 
 use super::Tree;
-use crate::model::{Error, Matrix, Missing, assert_all_finite};
+use crate::model::{Error, Matrix, Missing, Monitor, assert_all_finite, check_room};
 
 /// A block has about this many values, which leaves room for a tree in the second-level cache.
 const BLOCK_VALUES: usize = 1 << 16;
@@ -31,29 +31,43 @@ pub(crate) struct Predictor<'a, 'c, F> {
     categories: &'c [Categories],
     rows: usize,
     features: usize,
+    monitor: Monitor,
 }
 
 /// Takes the index of a tree, the leaves of some rows in it, and the outputs of those rows.
 type Visit<'a, T> = &'a (dyn Fn(usize, &[u32], &mut [T]) + Sync);
 
 impl<'a, 'c, F: Float> Predictor<'a, 'c, F> {
+    /// `x` has been checked.
     pub(crate) fn new(
         x: Matrix<'a, F>,
-        features: usize,
         categories: &'c [Categories],
+        monitor: Monitor,
     ) -> Result<Self, Error> {
+        Ok(Self {
+            rows: x.rows(),
+            samples: Samples::new(x)?,
+            categories,
+            features: x.columns(),
+            monitor,
+        })
+    }
+
+    /// For trees of `features` features, none of them categorical.
+    fn checked(x: Matrix<'a, F>, features: usize) -> Result<Self, Error> {
         x.check_for_prediction(features, Missing::Allowed)?;
-        Ok(Self { rows: x.rows(), samples: x.into(), categories, features })
+        Self::new(x, &[], Monitor::watching())
     }
 
     /// `start` in each row.
-    pub(crate) fn filled(&self, start: &[f64]) -> Array2<f64> {
-        Array2::from_shape_vec((self.rows, start.len()), start.repeat(self.rows))
-            .expect("there is a copy for each row")
+    pub(crate) fn filled(&self, start: &[f64]) -> Result<Array2<f64>, Error> {
+        check_room::<f64>("the predictions", &[self.rows, start.len()])?;
+        Ok(Array2::from_shape_vec((self.rows, start.len()), start.repeat(self.rows))
+            .expect("there is a copy for each row"))
     }
 
     /// Adds the values of `trees` to `sums`. Trees narrower than `sums` take its columns in turn.
-    pub(crate) fn add(&self, trees: &[Tree], sums: &mut Array2<f64>) {
+    pub(crate) fn add(&self, trees: &[Tree], sums: &mut Array2<f64>) -> Result<(), Error> {
         let (columns, width) = (sums.ncols(), trees[0].width());
         self.run(trees, sums, &|index, leaves, sums| {
             let (values, first) = (trees[index].values.as_slice(), index * width % columns);
@@ -75,28 +89,34 @@ impl<'a, 'c, F: Float> Predictor<'a, 'c, F> {
                     sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
                 }),
             }
-        });
+        })
     }
 
     /// The leaf of each row in each tree.
-    pub(crate) fn apply(&self, trees: &[Tree]) -> Array2<u32> {
+    pub(crate) fn apply(&self, trees: &[Tree]) -> Result<Array2<u32>, Error> {
+        check_room::<u32>("the leaves of each row", &[self.rows, trees.len()])?;
         let mut all = Array2::zeros((self.rows, trees.len()));
         self.run(trees, &mut all, &|index, leaves, all| {
             all.chunks_exact_mut(trees.len())
                 .zip(leaves)
                 .for_each(|(row, &leaf)| row[index] = leaf);
-        });
-        all
+        })?;
+        Ok(all)
     }
 
-    fn run<T: Send>(&self, trees: &[Tree], outputs: &mut Array2<T>, visit: Visit<'_, T>) {
+    fn run<T: Send>(
+        &self,
+        trees: &[Tree],
+        outputs: &mut Array2<T>,
+        visit: Visit<'_, T>,
+    ) -> Result<(), Error> {
         let (features, columns) = (self.features, outputs.ncols());
         let outputs = outputs.as_slice_mut().expect("outputs are made in row order");
         let sweeps = self.sweeps(trees);
         if let (Samples::Sparse(x), None, []) = (&self.samples, &sweeps, self.categories)
             && trees.iter().all(|tree| tree.category_sets().is_empty())
         {
-            return descend_sparse(x, trees, outputs, columns, visit);
+            return descend_sparse(x, trees, outputs, columns, visit, &self.monitor);
         }
         // Many rows keep the loads overlapping, unless a dense copy of them would be huge.
         let fewest = (32 * BLOCK_VALUES / features).clamp(1, 256);
@@ -106,26 +126,29 @@ impl<'a, 'c, F: Float> Predictor<'a, 'c, F> {
         } else if self.rows > 256 {
             block_rows = block_rows.min(self.rows.div_ceil(threads::count()));
         }
+        let nanos = (block_rows * trees.len()) as f64 * if sweeps.is_some() { 3.0 } else { 20.0 };
         prange(outputs.par_chunks_mut(block_rows * columns))
             .enumerate()
-            .cost((block_rows * trees.len()) as f64 * if sweeps.is_some() { 3.0 } else { 20.0 })
+            .cost(nanos)
             .scratch(<(Vec<F>, Vec<[F; TILE]>, Walker)>::default)
-            .for_each(|(buffer, tile, walker), (block, outputs)| {
+            .try_for_each(|(buffer, tile, walker), (block, outputs)| {
                 let (start, rows) = (block * block_rows, outputs.len() / columns);
                 self.samples.with_block(start..start + rows, self.categories, buffer, |x| {
                     let Some(sweeps) = &sweeps else {
-                        walk(trees, (x, features), walker, &mut |index, leaves| {
-                            visit(index, leaves, outputs)
+                        return walk(trees, (x, features), walker, &mut |index, leaves| {
+                            visit(index, leaves, outputs);
+                            self.monitor.poll_at(index, 20.0 * rows as f64)
                         });
-                        return;
                     };
                     tile.resize(features, [F::from_f64(0.0); TILE]);
                     let tiles = x.chunks(TILE * features).zip(outputs.chunks_mut(TILE * columns));
                     for (x, outputs) in tiles {
                         sweeps.run(x, tile, &mut |index, leaves| visit(index, leaves, outputs));
                     }
-                });
-            });
+                    Ok(())
+                })?;
+                self.monitor.poll_at(block, nanos)
+            })
     }
 
     /// The trees as sweeps, if all are small and there are enough rows to fill a tile.
@@ -148,14 +171,15 @@ fn descend_sparse<F: Float, T: Send>(
     outputs: &mut [T],
     columns: usize,
     visit: Visit<'_, T>,
-) {
+    monitor: &Monitor,
+) -> Result<(), Error> {
     const ROWS: usize = 256;
     /// This many trees share each dense row, and the cache.
     const TREES: usize = 8;
     let routes: Vec<&Routes> = trees.iter().map(Tree::routes).collect();
     let blocks = prange(outputs.par_chunks_mut(ROWS * columns)).enumerate();
     let blocks = blocks.cost(80.0 * (ROWS * trees.len()) as f64);
-    blocks.scratch(|| vec![F::default(); x.columns]).for_each(|zeros, (block, outputs)| {
+    blocks.scratch(|| vec![F::default(); x.columns]).try_for_each(|zeros, (block, outputs)| {
         let (rows, mut leaves) = (outputs.len() / columns, [[0; ROWS]; TREES]);
         for (group, routes) in routes.chunks(TREES).enumerate() {
             for at in 0..rows {
@@ -168,17 +192,22 @@ fn descend_sparse<F: Float, T: Send>(
             for (tree, leaves) in leaves[..routes.len()].iter().enumerate() {
                 visit(group * TREES + tree, &leaves[..rows], outputs);
             }
+            monitor.poll()?;
         }
-    });
+        Ok(())
+    })
 }
+
+/// Takes the index of a tree and the leaves of a block's rows in it, and may stop the walk.
+type TakeLeaves<'a> = dyn FnMut(usize, &[u32]) -> Result<(), Error> + 'a;
 
 /// Walks a block of rows, each of `features` values, down each of `trees`.
 fn walk<F: Float>(
     trees: &[Tree],
     (x, features): (&[F], usize),
     walker: &mut Walker,
-    visit: &mut dyn FnMut(usize, &[u32]),
-) {
+    visit: &mut TakeLeaves<'_>,
+) -> Result<(), Error> {
     let rows = x.len() / features;
     // Looking for NaN pays only where rows are read many times over.
     let is_complete =
@@ -194,8 +223,9 @@ fn walk<F: Float>(
         } else {
             walker.leaves(tree, rows, value)
         };
-        visit(index, leaves);
+        visit(index, leaves)?;
     }
+    Ok(())
 }
 
 struct Sweeps<'a> {
@@ -233,9 +263,10 @@ pub fn sum_trees<'a, F: Float>(
     let (features, width) = trees.first().map_or((0, 0), |tree| (tree.n_features(), tree.width()));
     super::check_shapes(trees, features, width)
         .map_err(|fault| Error::argument("trees", format_args!("unfit ({fault})"), "one shape"))?;
-    let predictor = Predictor::new(x.into(), features, &[])?;
+    let predictor = Predictor::checked(x.into(), features)?;
+    check_room::<f64>("the predictions", &[predictor.rows, width])?;
     let mut sums = Array2::zeros((predictor.rows, width));
-    predictor.add(trees, &mut sums);
+    predictor.add(trees, &mut sums)?;
     Ok(sums)
 }
 
@@ -247,5 +278,5 @@ pub(crate) fn mean<F: Float>(trees: &[Tree], x: Matrix<'_, F>) -> Result<Array2<
 
 /// The leaf of each row of `x` in each of `trees`.
 pub(crate) fn apply<F: Float>(trees: &[Tree], x: Matrix<'_, F>) -> Result<Array2<u32>, Error> {
-    Ok(Predictor::new(x, trees[0].n_features(), &[])?.apply(trees))
+    Predictor::checked(x, trees[0].n_features())?.apply(trees)
 }

@@ -7,7 +7,7 @@ use punchcut::simd::Float;
 use serde::{Deserialize, Serialize};
 use sprs::{CsMatViewI, SpIndex};
 
-use crate::model::Matrix;
+use crate::model::{Error, Matrix, check_room};
 
 /// The non-zeros of a sparse matrix, row after row.
 pub(crate) struct SparseRows<F> {
@@ -91,26 +91,27 @@ pub(crate) enum Samples<'a, F> {
     Sparse(SparseRows<F>),
 }
 
-impl<'a, F: Float> From<Matrix<'a, F>> for Samples<'a, F> {
-    fn from(x: Matrix<'a, F>) -> Self {
-        match x {
+impl<'a, F: Float> Samples<'a, F> {
+    pub(crate) fn new(x: Matrix<'a, F>) -> Result<Self, Error> {
+        if !matches!(x, Matrix::Dense(_)) {
+            check_room::<(u32, F)>("a copy of x", &[x.stored() + x.rows()])?;
+        }
+        Ok(match x {
             Matrix::Dense(x) => Self::Dense(x),
             Matrix::Sparse32(x) => Self::Sparse(SparseRows::new(x)),
             Matrix::Sparse64(x) => Self::Sparse(SparseRows::new(x)),
-        }
+        })
     }
-}
 
-impl<F: Float> Samples<'_, F> {
     /// Calls `body` with `rows` as a dense block, row after row, and categories as their codes.
     /// `buffer` is for this method alone: for sparse rows it holds zeros between calls.
-    pub(super) fn with_block(
+    pub(super) fn with_block<R>(
         &self,
         rows: Range<usize>,
         categories: &[Categories],
         buffer: &mut Vec<F>,
-        body: impl FnOnce(&[F]),
-    ) {
+        body: impl FnOnce(&[F]) -> R,
+    ) -> R {
         let zero = F::from_f64(0.0);
         let columns = match self {
             Self::Dense(x) => {
@@ -137,12 +138,13 @@ impl<F: Float> Samples<'_, F> {
                 *value = F::from_f64(known.code((*value).into()));
             }
         }
-        body(buffer);
+        let result = body(buffer);
         if let Self::Sparse(x) = self {
             for (dense, row) in buffer.chunks_exact_mut(columns).zip(rows) {
                 x.row(row).iter().for_each(|&(at, _)| dense[at as usize] = zero);
                 categories.iter().for_each(|known| dense[known.feature] = zero);
             }
         }
+        result
     }
 }

@@ -11,6 +11,7 @@ use super::partitioner::{between, drawn_threshold, side};
 use super::presorted::Presorted;
 use super::sort::{Entry, SLACK, extremes, position};
 use crate::model::layout::{by_rows, has_contiguous_rows};
+use crate::model::{Error, Monitor, check_room};
 use crate::tree::Split;
 
 /// A node is small if `x` has this many times its rows.
@@ -30,20 +31,35 @@ pub(crate) struct Dense<'a, F> {
 }
 
 impl<'a, F: Float> Dense<'a, F> {
-    pub(super) fn new(x: ArrayView2<'a, F>, presorts: bool) -> Self {
+    pub(super) fn new(
+        x: ArrayView2<'a, F>,
+        presorts: bool,
+        monitor: &Monitor,
+    ) -> Result<Self, Error> {
         let (rows, is_by_rows) = (x.nrows(), has_contiguous_rows(x));
         if !presorts {
-            return Self { x, is_by_rows, storage: Storage::Columns(by_rows(x.reversed_axes())) };
+            return Ok(Self {
+                x,
+                is_by_rows,
+                storage: Storage::Columns(by_rows(x.reversed_axes())?),
+            });
         }
+        check_room::<Entry>("the sorted features", x.shape())?;
         let mut entries = vec![0; x.len()];
         let columns = prange(entries.par_chunks_mut(rows)).enumerate().cost(10.0 * rows as f64);
-        columns.scratch(Gather::default).for_each(|gather, (feature, entries)| {
+        columns.scratch(Gather::default).try_for_each(|gather, (feature, entries)| {
             gather.values.resize(rows, 0.0);
             ndarray::aview_mut1(&mut gather.values)
                 .zip_mut_with(&x.column(feature), |value, &source| *value = source.into());
             gather.sorter.sort(&gather.values, entries);
-        });
-        Self { x, is_by_rows, storage: Storage::Sorted(entries) }
+            monitor.poll()
+        })?;
+        Ok(Self { x, is_by_rows, storage: Storage::Sorted(entries) })
+    }
+
+    /// The bytes that each growing tree needs for its own order of the rows.
+    pub(super) fn bytes_a_tree(&self) -> usize {
+        if let Storage::Sorted(all) = &self.storage { size_of_val(&all[..]) } else { 0 }
     }
 
     pub(super) fn value(&self, row: usize, feature: usize) -> f64 {

@@ -37,7 +37,7 @@ use super::params::Shared;
 use super::predict::Walker;
 use super::{Layout, Responses, Split, Targets, Task, Tree, TreeOptions, present_rows};
 use crate::histogram::Bins;
-use crate::model::{Error, Matrix, Missing, Monitor, Real, ensure};
+use crate::model::{Error, Matrix, Missing, Monitor, Real, check_room, ensure};
 use search::Setup;
 use table::Data;
 
@@ -67,13 +67,17 @@ impl<'a> Ground<'a> {
         strategy: Strategy,
         limits: Limits,
         trees_at_once: usize,
-    ) -> Self {
+        monitor: &Monitor,
+    ) -> Result<Self, Error> {
         // Keeping a feature in order costs about a tenth of sorting it anew, but each growing tree
         // needs its own copy of the order. Many trees pay that only for a large saving.
         let saving = if trees_at_once <= 2 { 10 } else { 3 };
         let reads_most_features = saving * limits.max_features >= limits.features;
-        let data = Data::new(F::erase(x), strategy, reads_most_features);
-        Self { data, criterion, strategy, limits }
+        let data = Data::new(F::erase(x), strategy, reads_most_features, monitor)?;
+        // A growing tree has some eight words for each row, and two for each feature.
+        let each = data.bytes_a_tree() + 64 * x.rows() + 16 * x.columns();
+        check_room::<u8>("the growing trees", &[trees_at_once, each])?;
+        Ok(Self { data, criterion, strategy, limits })
     }
 
     /// A planter that uses up to `threads` threads in each node.
@@ -125,12 +129,13 @@ impl<'a> Splitter<'a> {
         criterion.check(&y, &rows)?;
         let (strategy, seed) = (options.strategy, shared.random_state);
         let ground = match options.max_bins {
-            None => Ground::new(x, criterion, strategy, limits, trees_at_once),
+            None => Ground::new(x, criterion, strategy, limits, trees_at_once, &shared.monitor)?,
             Some(max_bins) => {
                 let expected = "none, since thresholds are drawn at random";
                 ensure(strategy == Strategy::Best, "max_bins", max_bins, expected)?;
                 let binning = Bins::params().max_bins(max_bins).random_state(seed);
-                let binned = binning.fit_transform(x, &rows, weights.as_deref())?;
+                let binned =
+                    binning.fit_transform(x, &rows, weights.as_deref(), &shared.monitor)?;
                 Ground { data: Data::Binned(binned.columns), criterion, strategy, limits }
             }
         };

@@ -10,7 +10,7 @@ use super::search::{NodeSplitter, Search, Setup};
 use super::sparse::Sparse;
 use super::{AbsoluteError, Criterion, Entropy, Gini, Poisson, SquaredError, Strategy};
 use crate::histogram::BinnedColumns;
-use crate::model::{AnyMatrix, Error, ensure};
+use crate::model::{AnyMatrix, Error, Monitor, ensure};
 use crate::tree::predict::{Samples, Walker};
 use crate::tree::{Responses, Tree};
 

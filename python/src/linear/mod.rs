@@ -10,11 +10,11 @@ use punchcut_kernels::Error;
 use punchcut_kernels::linear::{
     ElasticNet, GlmRegressor, Linear, LogisticRegression, SgdClassifier, SgdRegressor,
 };
-use punchcut_kernels::model::Saved;
+use punchcut_kernels::model::{Saved, check_room};
 use pyo3::prelude::*;
 
 use crate::fit::{Control, raise};
-use crate::matrix::{AnyMatrix, Samples};
+use crate::matrix::{AnyMatrix, Samples, extent};
 use options::Options;
 
 /// A fitted linear model.
@@ -75,6 +75,7 @@ struct Job<'a, 'py> {
 fn fit_models(x: M, job: &Job<'_, '_>) -> Result<Vec<Model>, PyErr> {
     let &Job { kind, options, y, weights, batch, control } = job;
     let earlier = batch.and_then(|(_, earlier)| earlier);
+    let epoch = (x.stored() + 30 * x.rows() + x.columns()) as f64;
     let model = match kind {
         SgdClassifier::KIND => {
             let (params, y) =
@@ -82,9 +83,9 @@ fn fit_models(x: M, job: &Job<'_, '_>) -> Result<Vec<Model>, PyErr> {
             let earlier =
                 if let Some(Model::SgdClassifier(model)) = earlier { Some(model) } else { None };
             Model::SgdClassifier(match batch {
-                Some((classes, _)) => {
-                    control.run(|| params.partial_fit(earlier, x, y, classes, weights))
-                }
+                Some((classes, _)) => control.fit_bounded(epoch * classes as f64, |monitor| {
+                    params.monitor(monitor).partial_fit(earlier, x, y, classes, weights)
+                }),
                 None => control.fit(|monitor| params.monitor(monitor).fit(x, y, weights)),
             }?)
         }
@@ -93,7 +94,9 @@ fn fit_models(x: M, job: &Job<'_, '_>) -> Result<Vec<Model>, PyErr> {
             let earlier =
                 if let Some(Model::SgdRegressor(model)) = earlier { Some(model) } else { None };
             Model::SgdRegressor(match batch {
-                Some(_) => control.run(|| params.partial_fit(earlier, x, y, weights)),
+                Some(_) => control.fit_bounded(epoch, |monitor| {
+                    params.monitor(monitor).partial_fit(earlier, x, y, weights)
+                }),
                 None => control.fit(|monitor| params.monitor(monitor).fit(x, y, weights)),
             }?)
         }
@@ -128,8 +131,9 @@ fn bytes_of(model: &M) -> Vec<u8> {
 }
 
 #[fused(M in Model, dispatch)]
-fn parameters_of(model: &M) -> (AnyArray<Ix2>, AnyVec) {
-    (model.coef().to_owned().into(), model.intercept().to_vec().into())
+fn parameters_of(model: &M) -> Result<(AnyArray<Ix2>, AnyVec), Error> {
+    check_room::<f64>("a copy of the coefficients", model.coef().shape())?;
+    Ok((model.coef().to_owned().into(), model.intercept().to_vec().into()))
 }
 
 #[fused(M in Model, dispatch)]
@@ -181,7 +185,7 @@ impl LinearModel {
 
     /// The coefficients and the intercepts.
     fn parameters(&self) -> PyResult<(AnyArray<Ix2>, AnyVec)> {
-        Ok(parameters_of(&self.0)?)
+        parameters_of(&self.0).map_err(raise)
     }
 
     /// The iterations, and a warning if they did not converge.
@@ -214,7 +218,12 @@ impl LinearModel {
         control: Control<'_>,
     ) -> PyResult<AnyArray<ndarray::IxDyn>> {
         let x = x.matrix()?;
-        control.run(|| output(x, &self.0, method))
+        let outputs = match self.0.task() {
+            Task::Classes(model) => model.intercept().len(),
+            Task::Numbers(_) => 1,
+        };
+        let (rows, stored) = extent(x);
+        control.run_bounded((stored + 8.0 * rows) * outputs as f64, || output(x, &self.0, method))
     }
 }
 

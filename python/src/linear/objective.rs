@@ -8,8 +8,8 @@ use punchcut_kernels::linear::{Objective, Order};
 use pyo3::prelude::*;
 
 use super::Data;
-use crate::fit::raise;
-use crate::matrix::AnyMatrix;
+use crate::fit::Control;
+use crate::matrix::{AnyMatrix, extent};
 
 #[fused(M in AnyMatrix, dispatch)]
 fn sums_of(
@@ -37,8 +37,16 @@ pub(super) fn objective_sums<'py>(
     let (y, parameters) = (floats("y", &y)?, floats("parameters", parameters)?);
     let weights = weights.as_ref().map(|weights| floats("sample_weight", weights)).transpose()?;
     let rows = (y.get()?, weights.as_ref().map(Array::get).transpose()?);
-    let (x, parameters, order) =
+    let (x, parameters, order): (_, ArrayView2<'_, f64>, _) =
         (x.matrix()?, parameters.get()?, if hessian { Order::Second } else { Order::First });
-    let sums = py.detach(|| sums_of(x, &loss, rows, parameters, order)).map_err(raise)?;
+    let ((count, stored), outputs) = (extent(x), parameters.nrows() as f64);
+    let pass = (stored + 16.0 * count) * outputs;
+    let operations = if hessian {
+        pass * (1.0 + stored / count.max(1.0)) * outputs + (parameters.len() as f64).powi(2) * 8.0
+    } else {
+        pass
+    };
+    let sums = Control::plain(py)
+        .run_bounded(operations, || sums_of(x, &loss, rows, parameters, order))?;
     Ok((sums.weight, sums.value, sums.gradient.into(), sums.hessian.map(Into::into)))
 }

@@ -14,8 +14,9 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::fit::{Control, raise};
-use crate::matrix::Samples;
+use crate::matrix::{AnyMatrix, Samples, extent};
 use model::{Job, Model, Stages, kind};
+use punchcut_kernels::model::check_room;
 
 /// A fitted tree, forest or boosted model.
 #[pyclass(frozen, module = "punchcut._native")]
@@ -24,6 +25,13 @@ struct TreeModel(Arc<dyn Model>);
 impl TreeModel {
     fn stages(&self) -> PyResult<&dyn Stages> {
         self.0.stages().ok_or_else(|| raise(Error::argument("model", "averaged", "a boosted one")))
+    }
+
+    /// About what it takes to send each row of `x` down `trees` of the trees.
+    fn operations(&self, x: AnyMatrix<'_>, trees: usize) -> f64 {
+        let ((rows, stored), first) = (extent(x), &self.0.trees()[0]);
+
+        stored + rows * trees as f64 * (40 + first.values().ncols()) as f64
     }
 
     fn tree(&self, index: usize) -> PyResult<&Tree> {
@@ -75,16 +83,19 @@ impl TreeModel {
 
     fn values(&self, x: Samples<'_>, control: Control<'_>) -> PyResult<AnyArray<Ix2>> {
         let x = x.matrix()?;
-        control.run(|| self.0.values(x)).map(Into::into)
+        control.run_bounded(self.operations(x, self.__len__()), || self.0.values(x)).map(Into::into)
     }
 
     fn apply(&self, x: Samples<'_>, control: Control<'_>) -> PyResult<AnyArray<IxDyn>> {
         let x = x.matrix()?;
-        control.run(|| self.0.apply(x)).map(Into::into)
+        control.run_bounded(self.operations(x, self.__len__()), || self.0.apply(x)).map(Into::into)
     }
 
-    fn out_of_bag(&self) -> Option<(f64, AnyArray<Ix2>)> {
-        self.0.out_of_bag().map(|estimate| (estimate.score, estimate.predictions.clone().into()))
+    fn out_of_bag(&self) -> PyResult<Option<(f64, AnyArray<Ix2>)>> {
+        let Some(estimate) = self.0.out_of_bag() else { return Ok(None) };
+        check_room::<f64>("the out-of-bag predictions", estimate.predictions.shape())
+            .map_err(raise)?;
+        Ok(Some((estimate.score, estimate.predictions.clone().into())))
     }
 
     fn estimator(&self, index: usize) -> Option<Self> {
@@ -97,12 +108,15 @@ impl TreeModel {
 
     fn round(&self, round: usize, x: Samples<'_>, control: Control<'_>) -> PyResult<AnyArray<Ix2>> {
         let (stages, x) = (self.stages()?, x.matrix()?);
-        control.run(|| stages.round(round, x)).map(Into::into)
+        control
+            .run_bounded(self.operations(x, stages.history()[0].len()), || stages.round(round, x))
+            .map(Into::into)
     }
 
     fn link(&self, raw: &Bound<'_, PyAny>, control: Control<'_>) -> PyResult<AnyArray<Ix2>> {
         let (stages, raw) = (self.stages()?, Array::new("raw", raw)?);
         let raw: ArrayView2<'_, f64> = raw.get()?;
+        check_room::<f64>("the predictions", raw.shape()).map_err(raise)?;
         control.run(|| stages.link(raw.to_owned())).map(Into::into)
     }
 
@@ -112,7 +126,9 @@ impl TreeModel {
     }
 
     fn node_values(&self, index: usize) -> PyResult<AnyArray<Ix2>> {
-        Ok(self.tree(index)?.values().to_owned().into())
+        let values = self.tree(index)?.values();
+        check_room::<f64>("a copy of the nodes' values", values.shape()).map_err(raise)?;
+        Ok(values.to_owned().into())
     }
 
     fn depth(&self, index: usize) -> PyResult<usize> {

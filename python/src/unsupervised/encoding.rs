@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 use super::Object;
 use crate::fit::{Control, raise};
 use crate::saved::Model;
+use punchcut_kernels::model::check_room;
 
 /// For each column of numbers, its distinct values and each row's index among them.
 #[pyfunction]
@@ -59,9 +60,11 @@ fn fit_target_encoder(
         Array::new("y", y)?.contiguous()?,
         folds.map(|folds| Array::new("cv", folds)).transpose()?,
     );
+    let operations =
+        20.0 * codes.shape().iter().product::<usize>() as f64 * classes.unwrap_or(1) as f64;
     let (codes, y, folds): (AnyView<'_, Ix2>, AnySlice<'_>, _) =
         (codes.get()?, y.get()?, folds.as_ref().map(Array::get).transpose()?);
-    let (encoder, encoded) = control.run(|| match folds {
+    let (encoder, encoded) = control.run_bounded(operations, || match folds {
         Some(folds) => params
             .fit_transform(codes, y, folds)
             .map(|(encoder, encoded)| (encoder, Some(encoded.into()))),
@@ -72,12 +75,10 @@ fn fit_target_encoder(
 
 #[pyfunction]
 fn describe_target_encoder(model: &Model) -> PyResult<Vec<AnyVec>> {
-    Ok(model
-        .get::<TargetEncoder>()?
-        .encodings()
-        .iter()
-        .map(|column| column.clone().into())
-        .collect())
+    let encodings = model.get::<TargetEncoder>()?.encodings();
+    check_room::<f64>("a copy of the encodings", &[encodings.iter().map(Vec::len).sum()])
+        .map_err(raise)?;
+    Ok(encodings.iter().map(|column| column.clone().into()).collect())
 }
 
 #[pyfunction]
@@ -87,8 +88,11 @@ fn transform_target_encoder(
     control: Control<'_>,
 ) -> PyResult<AnyArray<Ix2>> {
     let (model, codes) = (model.get::<TargetEncoder>()?, Array::new("X", codes)?);
+    let operations = 5.0
+        * codes.shape().first().map_or(0.0, |&rows| rows as f64)
+        * model.encodings().len() as f64;
     let codes: AnyView<'_, Ix2> = codes.get()?;
-    Ok(control.run(|| model.transform(codes))?.into())
+    Ok(control.run_bounded(operations, || model.transform(codes))?.into())
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 
 use super::{Object, size, slice, weights};
 use crate::fit::{Control, choose};
-use crate::matrix::{AnyMatrix, Samples};
+use crate::matrix::{AnyMatrix, Samples, extent};
 use crate::saved::Model;
 
 #[derive(Clone, Copy, Fused)]
@@ -24,6 +24,17 @@ enum Centers<'a> {
 impl<'a> Centers<'a> {
     fn of(model: &'a Model) -> PyResult<Self> {
         model.get().map(Self::Flat).or_else(|_| model.get().map(Self::Tree))
+    }
+
+    /// About what it takes to measure each row of `x` against each centre.
+    fn operations(self, x: AnyMatrix<'_>) -> f64 {
+        let (rows, stored) = extent(x);
+        let clusters = match self {
+            Self::Flat(of) => of.n_clusters(),
+            Self::Tree(of) => of.n_clusters(),
+        };
+        // Several pairs are measured at once.
+        (stored + 8.0 * rows) * (1.0 + clusters as f64 / 4.0)
     }
 }
 
@@ -133,7 +144,9 @@ fn describe_kmeans(model: &Model) -> PyResult<(AnyArray<Ix2>, AnyVec, f64, usize
 #[pyfunction]
 fn predict_kmeans(model: &Model, x: Samples<'_>, control: Control<'_>) -> PyResult<AnyVec> {
     let (model, x) = (Centers::of(model)?, x.matrix()?);
-    Ok(signed(control.run(|| predict(model, x))?.into_raw_vec_and_offset().0))
+    Ok(signed(
+        control.run_bounded(model.operations(x), || predict(model, x))?.into_raw_vec_and_offset().0,
+    ))
 }
 
 #[pyfunction]
@@ -145,7 +158,7 @@ fn score_kmeans(
 ) -> PyResult<f64> {
     let (model, x, weights) = (Centers::of(model)?, x.matrix()?, weights(sample_weight)?);
     let weights = slice(weights.as_ref())?;
-    control.run(|| score(model, x, weights))
+    control.run_bounded(model.operations(x), || score(model, x, weights))
 }
 
 #[pyfunction]
@@ -155,7 +168,7 @@ fn transform_kmeans(
     control: Control<'_>,
 ) -> PyResult<AnyArray<Ix2>> {
     let (model, x) = (Centers::of(model)?, x.matrix()?);
-    control.run(|| transform(model, x))
+    control.run_bounded(model.operations(x), || transform(model, x))
 }
 
 pub(super) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 
 use super::{algorithm, integers, metric, size};
 use crate::fit::Control;
-use crate::matrix::{AnyMatrix, Samples};
+use crate::matrix::{AnyMatrix, Samples, extent};
 use crate::saved::Model;
 
 #[fused(M in AnyMatrix, dispatch)]
@@ -24,7 +24,8 @@ fn fit_neighbors(
 ) -> PyResult<Model> {
     let params = NearestNeighbors::params().metric(metric(metric_name)?);
     let (params, x) = (params.algorithm(algorithm(algorithm_name)?), x.matrix()?);
-    control.run(|| fit(params, x))
+    let (rows, stored) = extent(x);
+    control.run_bounded(200.0 * rows + 10.0 * stored, || fit(params, x))
 }
 
 /// A count, or a radius.

@@ -28,7 +28,7 @@ pub(super) fn in_registers<S: Simd, const N: usize>(
     let zero = Vector::<S, F>::splat(simd, 0.0);
     let (one, beta, all_words) =
         (zero.constant(1.0), zero.constant(settings.beta), zero.constant(priors.all_words));
-    let (ids, topics) = (&block.cell.words[..], &mut block.cell.topics[..]);
+    let (ids, topics) = (block.ids, &mut *block.topics);
     let (words, documents, mut rng) = (&mut *block.words, &mut *block.documents, block.rng.clone());
     let (mut alpha, mut totals) = ([zero; N], [zero; N]);
     // SAFETY: `Block` promises every row, token and topic that is indexed. The stored floats are
@@ -39,7 +39,7 @@ pub(super) fn in_registers<S: Simd, const N: usize>(
             totals[part] = stamp!(load::<u32, F>)(simd, &block.totals, part * lanes);
         }
         let mut start = 0;
-        for run in &block.cell.runs {
+        for run in block.runs {
             let (document_start, end) =
                 (run.document as usize * stride, start + run.length as usize);
             let mut document = [zero; N];
@@ -98,6 +98,7 @@ pub(super) fn in_registers<S: Simd, const N: usize>(
             stamp!(store::<u32, F>)(totals[part], &mut block.totals, part * lanes);
         }
     }
+    block.rng = rng;
 }
 
 /// Bits whose lowest is the topic at `fraction` of the way through `weights` and then `gain`; none

@@ -24,7 +24,7 @@ pub(super) fn in_memory<S: Simd>(simd: S, block: &mut Block<'_, C>, priors: &Pri
     let (alpha, all_words) = (settings.alpha as F, priors.all_words as F);
     let zero = Vector::<S, F>::splat(simd, 0.0);
     let beta = zero.constant(settings.beta);
-    let (ids, topics) = (&block.cell.words[..], &mut block.cell.topics[..]);
+    let (ids, topics) = (block.ids, &mut *block.topics);
     let (words, totals, mut rng) = (&mut *block.words, &mut block.totals[..], block.rng.clone());
     let alphas: Vec<_> =
         (0..parts).map(|part| stamp!(alphas::<F>)(simd, settings, part * lanes)).collect();
@@ -34,7 +34,7 @@ pub(super) fn in_memory<S: Simd>(simd: S, block: &mut Block<'_, C>, priors: &Pri
     // SAFETY: `Block` promises every row, token and topic that is indexed, and `parts` vectors hold
     // the topics and fit in a row.
     unsafe {
-        for run in &block.cell.runs {
+        for run in block.runs {
             let document = block.documents.at_mut(run.document as usize * stride..);
             for (part, (factor, &alpha)) in factors.iter_mut().zip(&alphas).enumerate() {
                 let below = stamp!(load::<u32, F>)(simd, totals, part * lanes)
@@ -102,6 +102,7 @@ pub(super) fn in_memory<S: Simd>(simd: S, block: &mut Block<'_, C>, priors: &Pri
             start = end;
         }
     }
+    block.rng = rng;
 }
 
 /// All that a token of one document is counted in.

@@ -13,18 +13,21 @@ use punchcut::prelude::*;
 use punchcut::simd::{Isa, Simd, Vector, dispatch};
 
 use super::Count;
-use super::grid::Cell;
+use super::grid::Run;
 use crate::model::Rng;
 use crate::topics::params::{Precision, Settings};
 use crate::types::Real;
 
-/// A cell and the counts that it owns for one phase.
+/// Some runs of a cell, and the counts that the cell owns for one phase.
 ///
-/// The kernels rely on this: `words` and `documents` have a row for each id in `cell`; a row and
-/// `totals` are [`Settings::stride`] long; the runs' lengths add up to the cell's tokens; and each
+/// The kernels rely on this: `words` and `documents` have a row for each id and run; a row and
+/// `totals` are [`Settings::stride`] long; the runs' lengths add up to the tokens; and each
 /// token's topic is in range and is counted in all three.
 pub(super) struct Block<'a, C> {
-    pub(super) cell: &'a mut Cell,
+    /// The word and the topic of each token.
+    pub(super) ids: &'a [u32],
+    pub(super) topics: &'a mut [u16],
+    pub(super) runs: &'a [Run],
     pub(super) words: &'a mut [C],
     pub(super) documents: &'a mut [C],
     pub(super) totals: Vec<u32>,
