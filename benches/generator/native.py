@@ -62,7 +62,7 @@ def sleef(prefix: Path) -> list[ctypes.CDLL]:
 def ispc(prefix: Path) -> list[ctypes.CDLL]:
     """One library for each target, of which the fastest counts."""
     compiler = shutil.which("ispc", path=f"{prefix}/bin{os.pathsep}{os.environ['PATH']}")
-    targets = ["avx2-i32x8", "avx2-i32x16"] if IS_AVX2 else ["avx512skx-x16", "avx512skx-x32"]
+    targets = ["avx2-i32x8", "avx2-i32x16"] if IS_AVX2 else ["avx512skx-i32x16", "avx512skx-i16x32"]
     BUILD.mkdir(parents=True, exist_ok=True)
     libraries = []
     for target in targets if compiler else []:

@@ -29,7 +29,7 @@ class _Estimators(Sequence[Any]):
         if isinstance(chosen, range):
             return [self[at] for at in chosen]
         tree = self._kind(splitter=self._splitter)
-        fitted = ("n_features_in_", "feature_names_in_", "n_outputs_", "_classes")
+        fitted = ("n_features_in_", "feature_names_in_", "n_outputs_", "_classes", "_time_unit")
         shared = self._state.keys() & {*vars(tree), *fitted}
         for name in shared:
             setattr(tree, name, self._state[name])

@@ -1,7 +1,6 @@
 //! Runs model code for Python: without the GIL, on `n_jobs` threads, open to Ctrl-C.
 
 use std::ops::ControlFlow;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -9,7 +8,7 @@ use std::time::Duration;
 use punchcut::threads;
 use punchcut_kernels::Error;
 use punchcut_kernels::model::Monitor;
-use pyo3::exceptions::{PyMemoryError, PyOSError, PyRuntimeError, PyValueError};
+use pyo3::exceptions::{PyMemoryError, PyOSError, PyValueError};
 use pyo3::prelude::*;
 
 const POLL: Duration = Duration::from_millis(50);
@@ -36,14 +35,9 @@ pub(crate) fn raise(error: Error) -> PyErr {
     }
 }
 
-/// Runs `work`. A panic becomes a `RuntimeError`, since `except Exception` misses PyO3's own.
+/// Runs `work`, with its error or its panic as an exception.
 fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> PyResult<T> {
-    let result = catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        let text = text.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
-        PyRuntimeError::new_err(format!("punchcut failed unexpectedly: {text}"))
-    });
-    result?.map_err(raise)
+    punchcut::python::catch_panic(work)?.map_err(raise)
 }
 
 /// The value that the parameter `name` stands for.

@@ -100,3 +100,11 @@ fn a_loss_without_a_derivative_has_no_best_constant() {
     assert!(Undefined.best_constant(&[1.0, 2.0], None).is_err());
     assert!(Undefined.best_offset(Batch::new(&[1.0], &[0.0])).is_err());
 }
+
+#[test]
+fn a_target_of_weight_0_may_be_anything() {
+    let weights = [0.0, 1.0, 1.0];
+    let best = |y: [f64; 3]| HalfPoisson.best_constant(&y, Some((&weights).into()));
+    assert_eq!(best([f64::NAN, 1.0, 1.0]).unwrap(), [0.0]);
+    assert!(best([f64::NAN, 1.0, -1.0]).unwrap_err().to_string().contains("y[2]"));
+}

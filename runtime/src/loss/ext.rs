@@ -65,9 +65,7 @@ pub trait LossExt: Loss {
         y: impl Into<Input<'a>>,
         weights: Option<Input<'a>>,
     ) -> Result<Vec<f64>, Error> {
-        let y = y.into();
-        check_targets(&self, y)?;
-        constant::best_constant(&self, y, weights)
+        constant::best_constant(&self, y.into(), weights)
     }
 
     /// The number that, added to every raw prediction, gives the least loss: a boosted leaf's

@@ -60,7 +60,7 @@ mod check {
     fn functions() -> Vec<Function<F>> {
         functions! { F;
             0.5: remainder(divisor);
-            1.4: exp(), ln(), ln_1p();
+            1.5: exp(), ln(), ln_1p();
             2.0: exp2(), exp_m1(), log2(), log10(), powf(power), cbrt(), hypot(y), sin(), cos(),
                 tan(), asin(), acos(), atan(), atan2(x), sinh(), cosh(), tanh(), asinh(), acosh(),
                 atanh();

@@ -46,7 +46,8 @@ fn product_over<V: Registers>(m: V, (p, d): (V, V)) -> (V, V) {
 pub(in crate::simd) fn erfc<V: Registers>(x: V) -> V {
     let magnitude = x.abs().at_most(x.constant(30.0));
     let (excess, k) = bell(magnitude, 1.0);
-    let tail = scale(product_over(excess, scaled_erfc(magnitude, 1.0)).0, k);
+    let (ratio, error) = product_over(excess, scaled_erfc(magnitude, 1.0));
+    let tail = scale(ratio + error, k);
     V::select(x.less(x.constant(0.0)), x.constant(2.0) - tail, tail)
 }
 

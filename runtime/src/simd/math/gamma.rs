@@ -147,7 +147,7 @@ pub(in crate::simd) fn polygamma<V: Registers, const ORDER: u32>(x: V) -> V {
         steps -= 1.0;
         skipped = skipped + (a + x.constant(steps)).powi(-1 - ORDER as i32);
     }
-    let result = (sum + (skipped + a.powi(-1 - ORDER as i32)))
+    let result = (sum + (skipped + a.powi(-(ORDER as i32)) / a))
         * x.constant([1.0, -2.0, 6.0][ORDER as usize - 1]);
     if !V::any(is_negative) {
         return result;

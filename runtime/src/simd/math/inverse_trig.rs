@@ -3,7 +3,7 @@
 use std::f64::consts::FRAC_PI_2;
 
 use super::Registers;
-use super::arithmetic::{sign_of, split_constant};
+use super::arithmetic::{ordered_sum, sign_of, split_constant};
 use super::coefficients::{ASIN, ATAN};
 
 /// `turns · π/2 + large + small`, where `turns` is 0, 1 or 2.
@@ -28,7 +28,10 @@ fn arc<V: Registers>(x: V) -> (V::Condition, V, V) {
 #[inline(always)]
 pub(in crate::simd) fn asin<V: Registers>(x: V) -> V {
     let (is_steep, large, small) = arc(x);
-    V::select(is_steep, turned(x.constant(1.0), -large, -small), large + small).copysign(x)
+    // Just below 1, the sum of the large terms alone would be rounded to twice the last place.
+    let (high, low) = split_constant(x, FRAC_PI_2, 6.123233995736766e-17);
+    let (rest, rest_error) = ordered_sum(high, -large);
+    V::select(is_steep, rest + ((low - small) + rest_error), large + small).copysign(x)
 }
 
 #[inline(always)]
