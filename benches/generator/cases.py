@@ -194,7 +194,8 @@ def normal(x: float) -> tuple[float, float]:
 @compiled
 def implied_vol(price: Array, spot: Array, strike: Array, years: Array, out: Array) -> None:
     for i in range(len(out)):
-        root, moneyness, vol = math.sqrt(years[i]), math.log(spot[i] / strike[i]), 1.0
+        root, moneyness = math.sqrt(years[i]), math.log(spot[i] / strike[i])
+        vol = math.sqrt(2 * abs(moneyness) + 0.01) / root
         for _ in range(30):
             d = moneyness / (vol * root) + 0.5 * vol * root
             high, density = normal(d)

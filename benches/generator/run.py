@@ -82,7 +82,7 @@ def results(case: cases.Case, runner: Runner) -> cases.Array:
 
 
 def measure(case: cases.Case, libraries: dict[str, list[ctypes.CDLL]]) -> dict[str, float]:
-    """The median nanoseconds of a call for each side, which take turns."""
+    """The median nanoseconds of CPU time of a call for each side, which take turns."""
     case.inputs, case.outputs = [*map(aligned, case.inputs)], [*map(aligned, case.outputs)]
     sides = runners(case, libraries)
     ours = results(case, sides[0][1])
@@ -94,9 +94,9 @@ def measure(case: cases.Case, libraries: dict[str, list[ctypes.CDLL]]) -> dict[s
             raise AssertionError(f"{side} differs by {gap} on {case.name} in {case.dtype}")
 
     def seconds(runner: Runner, count: int) -> float:
-        start = time.perf_counter()
+        start = time.process_time()
         runner(count)
-        return (time.perf_counter() - start) / count
+        return (time.process_time() - start) / count
 
     counts = [max(1, int(SECONDS / seconds(runner, 2 + 8000 // case.len))) for _, runner in sides]
     rounds = [

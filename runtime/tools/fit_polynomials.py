@@ -81,7 +81,7 @@ def relative(name: str, doc: str, function: Function, low: float, high: float, u
 
 HALF_LN_2 = 0.3467
 QUARTER_PI = 0.792  # with room for a multiple of π/2 that was rounded the other way
-LOG_END = 0.171573**2
+LOG_END = 0.2**2
 POLE = 0.4052734375  # 4/π², in few bits
 
 FITS = [
@@ -123,7 +123,7 @@ FITS = [
     odd_fit("TANH", mp.tanh, 0.625),
     Fit(
         "LOG",
-        "`2 atanh(s) = 2s + s³ P(s²)` for `|s| <= 3 - 2√2`.",
+        "`2 atanh(s) = 2s + s³ P(s²)` for `|s| <= 1/5`.",
         log_tail,
         0,
         LOG_END,
@@ -136,7 +136,7 @@ FITS = [
         0,
         LOG_END,
         lambda z: z / 2,
-        (0.02, 0.02),
+        (0.06, 0.02),
     ),
     Fit(
         "FINEST_LOG",
@@ -149,12 +149,12 @@ FITS = [
     ),
     Fit(
         "INVERSE_CBRT",
-        "A first guess at `1 / cbrt(m)` for `√½ <= m <= √2`.",
+        "A first guess at `1 / cbrt(m)` for `¾ <= m <= 1½`.",
         lambda m: 1 / mp.cbrt(m),
-        0.707,
-        1.415,
+        0.75,
+        1.5,
         mp.cbrt,
-        (2.0**9, 2.0**36),
+        (2.0**10, 2.0**37),
     ),
     odd_fit("SIN", mp.sin, QUARTER_PI),
     Fit(

@@ -23,14 +23,17 @@ fn mandelbrot(re: f64, im: f64) -> u32 {
 #[vectorize]
 fn normal(x: f64) -> (f64, f64) {
     let (t, density) = (1.0 / (1.0 + 0.2316419 * x.abs()), 0.39894228 * (-0.5 * x * x).exp());
-    let sum = 0.31938153 + t * (-0.356563782 + t * (1.781477937 + t * (-1.821255978 + t * 1.330274429)));
+    let sum =
+        0.31938153 + t * (-0.356563782 + t * (1.781477937 + t * (-1.821255978 + t * 1.330274429)));
     let tail = density * t * sum;
     (if x < 0.0 { tail } else { 1.0 - tail }, density)
 }
 
 #[vectorize]
 fn implied_vol(price: f64, spot: f64, strike: f64, years: f64) -> f64 {
-    let (root, moneyness, mut vol) = (years.sqrt(), (spot / strike).ln(), 1.0);
+    let (root, moneyness) = (years.sqrt(), (spot / strike).ln());
+    // Manaster and Koehler's start, from which Newton's method converges.
+    let mut vol = (2.0 * moneyness.abs() + 0.01).sqrt() / root;
     for _ in 0..30 {
         let spread = vol * root;
         let d = moneyness / spread + 0.5 * spread;
@@ -50,7 +53,7 @@ mod floats {
 
     #[kernel]
     fn softmax(x: &[F], out: &mut [F]) {
-        for (x, out) in x.chunks(ROW).zip(out.chunks_mut(ROW)) {
+        for (x, out) in x.chunks_exact(ROW).zip(out.chunks_exact_mut(ROW)) {
             let mut top = F::NEG_INFINITY;
             for i in lanes(0..x.len()) {
                 top = top.max(x[i]);
@@ -69,7 +72,7 @@ mod floats {
 
     #[kernel]
     fn layer_norm(x: &[F], gain: &[F], bias: &[F], out: &mut [F]) {
-        for (x, out) in x.chunks(ROW).zip(out.chunks_mut(ROW)) {
+        for (x, out) in x.chunks_exact(ROW).zip(out.chunks_exact_mut(ROW)) {
             let (mut sum, mut squares): (F, F) = (0.0, 0.0);
             for i in lanes(0..x.len()) {
                 sum += x[i];
@@ -171,7 +174,8 @@ mod floats {
 
     #[unsafe(no_mangle)]
     extern "C" fn run_sparse_dot(len: usize, arrays: Arrays) {
-        arrays.get(3, 1)[0] = sparse_dot(arrays.get(0, len), arrays.get(1, len), arrays.get(2, len));
+        arrays.get(3, 1)[0] =
+            sparse_dot(arrays.get(0, len), arrays.get(1, len), arrays.get(2, len));
     }
 
     #[unsafe(no_mangle)]

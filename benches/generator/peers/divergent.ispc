@@ -28,9 +28,11 @@ static inline T normal(T x, T &density) {
 ENTRY(implied_vol) {
     foreach (i = 0 ... (uniform int)n) {
         T price = arrays[0][i], spot = arrays[1][i], strike = arrays[2][i];
-        T root = sqrt(arrays[3][i]), moneyness = log(spot / strike), vol = 1, density, other;
+        T root = sqrt(arrays[3][i]), moneyness = log(spot / strike), density, other;
+        T vol = sqrt(2 * abs(moneyness) + 0.01) / root;
         for (uniform int turn = 0; turn < 30; turn++) {
-            T spread = vol * root, d = moneyness / spread + 0.5 * spread;
+            T spread = vol * root;
+            T d = moneyness / spread + 0.5 * spread;
             T excess = spot * normal(d, density) - strike * normal(d - spread, other) - price;
             if (abs(excess) < 1e-3) break;
             vol -= excess / (spot * density * root);

@@ -102,10 +102,11 @@ impl Emitter<'_> {
             let (cost, body) = self.part(part, &outputs, &mut fields);
             self.emitted.costs[number] = self.emitted.costs[number].max(cost);
             let (marker, arity, count) = (&part.marker, self.inputs.len(), part.outputs.len());
-            let signature = self.signature(count);
+            let (signature, is_loss) = (self.signature(count), self.nan_inputs.is_some());
             impls.extend(quote! {
                 impl #private::Formula<#arity, #count, #marker> for #name {
                     const PICOSECONDS: u32 = #cost;
+                    const IS_LOSS: bool = #is_loss;
 
                     #[inline(always)]
                     fn lanes #signature { #body }

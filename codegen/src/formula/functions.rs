@@ -142,8 +142,9 @@ functions! {
 
     Softplus Special "softplus" / 0, 75: Tame(|_, x, d| x[0].of(Sigmoid) * d[0]);
     Sigmoid Special "sigmoid" / 0, 45: Tame(|_, x, d| bell(x[0]) * d[0]);
-    Erf Special "erf" / 0, 60: Tame(|_, x, d| FRAC_2_SQRT_PI * (-(x[0] * x[0])).of(Exp) * d[0]);
-    Erfc Special "erfc" / 0, 80: Tame(|_, x, d| -FRAC_2_SQRT_PI * (-(x[0] * x[0])).of(Exp) * d[0]);
+    Erf Special "erf" / 0, 60: Tame(|_, x, d| FRAC_2_SQRT_PI * x[0].of(Gaussian) * d[0]);
+    Erfc Special "erfc" / 0, 80: Tame(|_, x, d| -FRAC_2_SQRT_PI * x[0].of(Gaussian) * d[0]);
+    Gaussian Internal "gaussian" / 0, 30: Tame(|y, x, d| -2.0 * x[0] * y * d[0]);
     ErfInv Special "erf_inv" / 0, 70: Wild(|y, _, d| 1.0 / FRAC_2_SQRT_PI * (y * y).of(Exp) * d[0]);
     LnNormalCdf Special "ln_normal_cdf" / 0, 130: Tame(|_, x, d| x[0].of(InverseMillsRatio) * d[0]);
     InverseMillsRatio Internal "inverse_mills_ratio" / 0, 90: Tame(|y, x, d| -y * mills_excess(x[0], y) * d[0]);
@@ -183,6 +184,10 @@ functions! {
 }
 
 impl Function {
+    /// Functions that share most of their work, and the runtime's method for both.
+    pub(super) const PAIRS: [(Self, Self, &str); 2] =
+        [(Self::Sin, Self::Cos, "sin_cos"), (Self::Erfc, Self::Gaussian, "erfc_gaussian")];
+
     /// The functions that a formula may call.
     pub(super) fn public() -> impl Iterator<Item = Self> {
         Self::ALL.iter().copied().filter(|function| function.home() != Home::Internal)

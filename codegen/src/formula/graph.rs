@@ -104,7 +104,7 @@ pub(super) enum Op {
     Curved,
     /// A variable of a loop at the start of a turn.
     Carried(usize),
-    /// The first operand, a `Carried`, once the second holds in no lane.
+    /// The first operand, a `Carried`, at the first turn in which the second does not hold.
     Final,
     /// Operands: the lanes, the names in the place, the indices, and for a store the value.
     Load(usize),

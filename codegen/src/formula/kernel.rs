@@ -91,7 +91,7 @@ fn expand(mut function: ItemFn, options: &Options, errors: &mut Errors) -> Token
         #(#attrs)*
         #vis #sig {
             #(#items)*
-            #private::switch!(#private::Isa::current(), #simd => #private::Simd::vectorize(#simd, #[inline(always)] move || #output #block))
+            #private::switch!(#private::Isa::current(), #simd => #[inline(always)] move || #output #block)
         }
     }
 }

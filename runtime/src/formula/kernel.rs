@@ -1,15 +1,26 @@
 //! The hot loop: one formula over contiguous slices.
 
 use crate::Unchecked;
-use crate::simd::{Float, Group, Lanes, Simd, Vector, dispatch};
+use crate::simd::{Float, Group, Lanes, Simd, Vector, dispatch, each};
 
-/// A formula that costs more than this gains from being evaluated on a pair of vectors.
-const LONG_PICOSECONDS: u32 = 550;
+/// How many vectors a formula of this cost is evaluated on at once. More are faster until they
+/// spill, but take longer to build, and a loss has four loops for each case.
+const fn vectors_in_flight<S: Simd>(picoseconds: u32, is_loss: bool) -> usize {
+    match (size_of::<S::u8s>(), picoseconds, is_loss) {
+        (_, ..=550, _) => 1,
+        (64, ..=3000, false) => 4,
+        (64, _, _) | (32, _, false) => 2,
+        _ => 1,
+    }
+}
 
 /// What a macro generates: `O` outputs of `I` inputs, on one float or on a vector of them.
 pub trait Formula<const I: usize, const O: usize, Part>: Copy {
     /// Roughly how long an `f64` sample takes.
     const PICOSECONDS: u32;
+
+    /// Whether it is a part of a loss.
+    const IS_LOSS: bool;
 
     /// The outputs.
     fn lanes<V: Lanes>(self, inputs: [V; I]) -> [V; O];
@@ -145,31 +156,13 @@ fn vector_loop<S: Simd, T: Float, P, F: Formula<I, O, P>, const I: usize, const 
     mut slices: Slices<'_, T, I, O>,
 ) {
     let (len, lanes) = (slices.len, Vector::<S, T>::LEN);
-    let mut row = 0;
-    // With 16 registers rather than AVX-512's 32, a pair would spill.
-    if const { F::PICOSECONDS > LONG_PICOSECONDS && size_of::<Vector<S, T>>() == 64 } {
-        while len - row >= 2 * lanes {
-            // SAFETY: two whole vectors fit at `row`.
-            unsafe {
-                let inputs = pair(
-                    slices.load::<S, true>(simd, row),
-                    slices.load::<S, true>(simd, row + lanes),
-                );
-                let [first, second] = unpair(formula.lanes(inputs));
-                slices.store::<S, true>(simd, row, first);
-                slices.store::<S, true>(simd, row + lanes, second);
-            }
-            row += 2 * lanes;
-        }
+    let mut row = if const { vectors_in_flight::<S>(F::PICOSECONDS, F::IS_LOSS) == 4 } {
+        whole_groups::<S, T, P, I, O, 4>(simd, formula, &mut slices)
+    } else if const { vectors_in_flight::<S>(F::PICOSECONDS, F::IS_LOSS) == 2 } {
+        whole_groups::<S, T, P, I, O, 2>(simd, formula, &mut slices)
     } else {
-        while len - row >= lanes {
-            // SAFETY: a whole vector fits at `row`.
-            unsafe {
-                slices.store::<S, true>(simd, row, formula.lanes(slices.load::<S, true>(simd, row)))
-            };
-            row += lanes;
-        }
-    }
+        whole_groups::<S, T, P, I, O, 1>(simd, formula, &mut slices)
+    };
     while row < len {
         // SAFETY: `row < len`.
         unsafe {
@@ -179,24 +172,43 @@ fn vector_loop<S: Simd, T: Float, P, F: Formula<I, O, P>, const I: usize, const 
     }
 }
 
+/// Runs the formula on as many groups of `N` vectors as there are, and returns the first row left.
 #[inline(always)]
-fn pair<V: Copy, const N: usize>(first: [V; N], second: [V; N]) -> [Group<V, 2>; N] {
-    std::array::from_fn(
-        #[inline(always)]
-        |index| Group([first[index], second[index]]),
-    )
+fn whole_groups<S: Simd, T: Float, P, const I: usize, const O: usize, const N: usize>(
+    simd: S,
+    formula: impl Formula<I, O, P>,
+    slices: &mut Slices<'_, T, I, O>,
+) -> usize {
+    let (lanes, mut row) = (Vector::<S, T>::LEN, 0);
+    while slices.len - row >= N * lanes {
+        if const { N == 1 } {
+            // SAFETY: a whole vector fits at `row`.
+            unsafe {
+                slices.store::<S, true>(simd, row, formula.lanes(slices.load::<S, true>(simd, row)))
+            };
+        } else {
+            // SAFETY: `N` whole vectors fit at `row`.
+            let inputs = each!(N, at => unsafe { slices.load::<S, true>(simd, row + at * lanes) });
+            let results = formula.lanes(transposed(inputs).map(Group));
+            let results = transposed(results.map(
+                #[inline(always)]
+                |group| group.0,
+            ));
+            // SAFETY: as above.
+            each!(N, at => unsafe { slices.store::<S, true>(simd, row + at * lanes, results[at]) });
+        }
+        row += N * lanes;
+    }
+    row
 }
 
 #[inline(always)]
-fn unpair<V: Copy, const N: usize>(pairs: [Group<V, 2>; N]) -> [[V; N]; 2] {
-    [
-        pairs.map(
-            #[inline(always)]
-            |pair| pair.0[0],
-        ),
-        pairs.map(
-            #[inline(always)]
-            |pair| pair.0[1],
-        ),
-    ]
+fn transposed<V: Copy, const A: usize, const B: usize>(rows: [[V; A]; B]) -> [[V; B]; A] {
+    let mut columns = [[rows[0][0]; B]; A];
+    for a in 0..A {
+        for b in 0..B {
+            columns[a][b] = rows[b][a];
+        }
+    }
+    columns
 }

@@ -58,6 +58,11 @@ impl Lane for T {
     }
 
     #[inline(always)]
+    fn as_index(value: T) -> usize {
+        value as usize
+    }
+
+    #[inline(always)]
     fn cast_unit<S: Simd, To: Number>(simd: S, Group(unit): Self::Unit<S>) -> To::Unit<S> {
         if T == f32 {
             To::from_f32s(simd, unit[0].0)

@@ -78,6 +78,11 @@ impl Lane for T {
     }
 
     #[inline(always)]
+    fn as_index(value: T) -> usize {
+        value as usize
+    }
+
+    #[inline(always)]
     fn cast_unit<S: Simd, To: Number>(simd: S, unit: Self::Unit<S>) -> To::Unit<S> {
         match T {
             i64 | isize => To::from_i64s(simd, unit),

@@ -25,6 +25,8 @@ pub trait Lane: Copy + Default + 'static {
     fn lane_of<S: Simd>(unit: Self::Unit<S>, lane: usize) -> Self;
     fn select_unit<S: Simd>(mask: Mask<S>, yes: Self::Unit<S>, no: Self::Unit<S>) -> Self::Unit<S>;
     fn equal_units<S: Simd>(a: Self::Unit<S>, b: Self::Unit<S>) -> Mask<S>;
+    /// `value as usize`
+    fn as_index(value: Self) -> usize;
     /// Each lane `as To`.
     fn cast_unit<S: Simd, To: Number>(simd: S, unit: Self::Unit<S>) -> To::Unit<S>;
 

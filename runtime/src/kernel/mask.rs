@@ -6,7 +6,9 @@ use super::lane::{Bitwise, Lane, Number, unit_len};
 
 /// A unit's conditions, both for one register of 32-bit values and for two of 64-bit ones. The
 /// optimiser drops the form that nothing reads, so a loop of one width never converts.
+// It is aligned for the reason that `Group` is.
 #[derive(Clone, Copy)]
+#[repr(align(32))]
 pub struct Mask<S: Simd> {
     pub(super) narrow: S::mask32s,
     pub(super) wide: [S::mask64s; 2],
@@ -87,6 +89,11 @@ impl Lane for bool {
     #[inline(always)]
     fn equal_units<S: Simd>(a: Mask<S>, b: Mask<S>) -> Mask<S> {
         Self::not_unit(Self::xor_units(a, b))
+    }
+
+    #[inline(always)]
+    fn as_index(value: bool) -> usize {
+        value as usize
     }
 
     #[inline(always)]

@@ -148,12 +148,45 @@ impl<'a, T: Lane, const N: usize, const IS_MUT: bool> Grid<'a, T, N, IS_MUT> {
             }
             offsets = offsets + index[axis] * Varying::splat(simd, self.strides[axis] as usize);
         }
+        // Gather instructions are slower than single loads on AMD's processors, and on Intel's
+        // with the microcode against Downfall.
         let offsets = Varying::select(mask, offsets, zero);
         Varying::from_fn(
             simd,
             // SAFETY: a lane of `mask` has been checked, and the others read the first element.
             #[inline(always)]
             |lane| unsafe { *self.start.offset(offsets.lane(lane) as isize) },
+        )
+    }
+}
+
+impl<T: Lane, const IS_MUT: bool> Grid<'_, T, 1, IS_MUT> {
+    /// `self[indices[i] as usize]`. Each index is read from its array once more, which is faster
+    /// than taking it out of its register.
+    #[inline(always)]
+    #[track_caller]
+    pub fn gather_by<'id, S: Simd, I: Lane, const U: usize, const W: bool>(
+        self,
+        indices: Window<'_, 'id, I, false>,
+        step: Step<'id, S, U, W>,
+    ) -> Varying<S, T, U> {
+        let (index, [len], [stride]) = (indices.load(step), self.shape, self.strides);
+        if !W {
+            return self.gather([index.cast()], step.live());
+        }
+        // A negative index becomes larger than any length that passes here.
+        let is_narrow = size_of::<I>() <= 4 && I::CODE != f32::CODE && len <= i32::MAX as usize;
+        if !(is_narrow && index.cast::<u32>().less(step.splat(len as u32)).all()) {
+            index.cast().check(len, step.live(), self.source);
+        }
+        Varying::from_fn(
+            step.simd,
+            // SAFETY: a whole step's indices follow one another, cannot change, and are in range.
+            #[inline(always)]
+            |lane| unsafe {
+                let index = indices.start.add(step.at + lane).read_volatile();
+                *self.start.offset(I::as_index(index) as isize * stride)
+            },
         )
     }
 }

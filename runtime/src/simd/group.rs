@@ -8,7 +8,10 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 use super::{Lanes, OnLanes, Registers, VectorExp};
 
 /// One, two or four vectors, or their conditions.
+// Rust passes a small struct as one integer, and masks that were packed so stay out of mask
+// registers. The alignment makes it too large for that.
 #[derive(Clone, Copy, Debug)]
+#[repr(align(32))]
 pub struct Group<V, const N: usize>(pub(crate) [V; N]);
 
 /// `array::from_fn` for one, two or four values, as straight code with no closure to inline.
@@ -147,6 +150,12 @@ impl<V: Registers, const N: usize> Registers for Group<V, N> {
     #[inline(always)]
     fn scale_natively(self, k: Self) -> Option<Self> {
         Some(Self(each!(N, at => self.0[at].scale_natively(k.0[at])?)))
+    }
+
+    #[inline(always)]
+    fn split_natively(self) -> Option<(Self, Self)> {
+        let parts = each!(N, at => self.0[at].split_natively()?);
+        Some((Self(each!(N, at => parts[at].0)), Self(each!(N, at => parts[at].1))))
     }
 
     #[inline(always)]

@@ -194,6 +194,18 @@ pub trait Lanes:
         (Self::from_raw(sine), Self::from_raw(cosine))
     }
 
+    /// `erfc` and `gaussian`, likewise.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn erfc_gaussian(self) -> (Self, Self) {
+        let x = self.into_raw();
+        let (tail, height) = x.outlined(
+            #[inline(always)]
+            move || erf::erfc_gaussian(x),
+        );
+        (Self::from_raw(tail), Self::from_raw(height))
+    }
+
     functions! {
         /// `2ˣ`
         exp2() = exp::exp2;
@@ -263,6 +275,9 @@ pub trait Lanes:
         erf() = erf::erf;
         /// `1 - erf(x)`, accurate in the tail.
         erfc() = erf::erfc;
+        /// `exp(-x²)`
+        #[doc(hidden)]
+        gaussian() = erf::gaussian;
         /// The inverse of `erf`.
         erf_inv() = erf::erf_inv;
         /// The logarithm of the standard normal distribution function, accurate in both tails.

@@ -38,6 +38,8 @@ pub use fearless_simd::{Simd, SimdMask};
 pub use float::Float;
 pub(crate) use group::{Group, each};
 pub use isa::Isa;
+#[doc(hidden)]
+pub use isa::out_of_line;
 pub(crate) use lanes::VectorExp;
 pub use lanes::{ExpParts, Lanes};
 pub use native::prefetch;

@@ -36,6 +36,42 @@ pub(super) fn scale<S: Simd, T: SimdFloatElement>(
     None
 }
 
+/// `(k, m)`, as `Registers::split_natively` has them.
+#[inline(always)]
+pub(super) fn split<S: Simd, T: SimdFloatElement>(
+    x: T::Native<S>,
+) -> Option<(T::Native<S>, T::Native<S>)> {
+    #[cfg(target_arch = "x86_64")]
+    if const { size_of::<S::u8s>() == 64 }
+        && let Level::Avx512(avx512) = x.token().level()
+    {
+        const SIGN: i32 = _MM_MANT_SIGN_ZERO | _MM_MANT_SIGN_NAN;
+        let wide: u8x64<_> = retype(avx512, x.to_bytes());
+        let (k, mantissa): (u8x64<_>, u8x64<_>) = if const { size_of::<T>() == 4 } {
+            let x = wide.bitcast::<f32x16<_>>().into();
+            // SAFETY: the token proves AVX-512.
+            let (k, mantissa) = unsafe {
+                let mantissa = _mm512_getmant_ps::<_MM_MANT_NORM_P75_1P5, SIGN>(x);
+                (_mm512_sub_ps(_mm512_getexp_ps(x), _mm512_getexp_ps(mantissa)), mantissa)
+            };
+            (f32x16::simd_from(avx512, k).bitcast(), f32x16::simd_from(avx512, mantissa).bitcast())
+        } else {
+            let x = wide.bitcast::<f64x8<_>>().into();
+            // SAFETY: as above.
+            let (k, mantissa) = unsafe {
+                let mantissa = _mm512_getmant_pd::<_MM_MANT_NORM_P75_1P5, SIGN>(x);
+                (_mm512_sub_pd(_mm512_getexp_pd(x), _mm512_getexp_pd(mantissa)), mantissa)
+            };
+            (f64x8::simd_from(avx512, k).bitcast(), f64x8::simd_from(avx512, mantissa).bitcast())
+        };
+        return Some((
+            Bytes::from_bytes(retype(x.token(), k)),
+            Bytes::from_bytes(retype(x.token(), mantissa)),
+        ));
+    }
+    None
+}
+
 /// A register of the `count` values at `start`, or of as many as fit, and the rest from `fill`.
 ///
 /// # Safety

@@ -28,6 +28,9 @@ pub trait Registers: Lanes<Raw = Self> {
     fn has_bits(self, bits: Self) -> Self::Condition;
     /// `self · 2ᵏ`, if that is one instruction.
     fn scale_natively(self, k: Self) -> Option<Self>;
+    /// `(k, m)` with `self = 2ᵏ m` and `m` in `[¾, 1½)`, if the instruction set has that. At 0 and
+    /// infinity `k` is infinite and `m` is 1, and below 0 both are NaN.
+    fn split_natively(self) -> Option<(Self, Self)>;
 
     /// Compiles `body` as a function of its own with this instruction set. It is then optimised
     /// once before it is inlined, not once for each use, which shortens builds.

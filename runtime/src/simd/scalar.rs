@@ -196,6 +196,10 @@ impl Registers for F {
         None
     }
     #[inline(always)]
+    fn split_natively(self) -> Option<(F, F)> {
+        None
+    }
+    #[inline(always)]
     fn outlined<R>(self, body: impl FnOnce() -> R) -> R {
         body()
     }

@@ -329,6 +329,11 @@ impl<S: Simd, T: Float> Registers for Vector<S, T> {
         Some(Self(native::scale::<S, T>(self.0, k.0)?))
     }
     #[inline(always)]
+    fn split_natively(self) -> Option<(Self, Self)> {
+        let (k, mantissa) = native::split::<S, T>(self.0)?;
+        Some((Self(k), Self(mantissa)))
+    }
+    #[inline(always)]
     fn outlined<R>(self, body: impl FnOnce() -> R) -> R {
         self.simd().vectorize(body)
     }

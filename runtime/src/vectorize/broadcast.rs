@@ -150,7 +150,11 @@ impl<'c, 'i, 'o> Arrays<'c, 'i, 'o> {
         for (Target(output, ..), &(name, dtype)) in self.outputs.iter().zip(self.formula.outputs) {
             match dtype.filter(|_| !is_summed) {
                 Some(dtype) if !holds(output.dtype, dtype) => {
-                    return wrong(name, output.dtype, &format_args!("one that holds every {dtype}"));
+                    return wrong(
+                        name,
+                        output.dtype,
+                        &format_args!("one that holds every {dtype}"),
+                    );
                 }
                 None if !is_float(output.dtype) => return wrong(name, output.dtype, &"f32 or f64"),
                 None if dtype.is_none() => floats = (true, floats.1 && output.dtype == DType::F32),

@@ -14,6 +14,8 @@ pub(in crate::formula) struct Memory {
     pub(in crate::formula) borrows: TokenStream,
     /// The stretches of arrays that the loop goes along in every step.
     pub(in crate::formula) windows: Vec<Ident>,
+    /// The window of each load from an array that the loop does not change.
+    read_only: HashMap<Id, Ident>,
     /// The places that are stored to.
     stored: HashSet<usize>,
     /// What `borrows` has bound, by its code.
@@ -61,6 +63,17 @@ impl Printer<'_> {
         self.memory.borrows.extend(quote!(let #name = #code;));
         self.memory.known.insert(code.to_string(), name.clone());
         name
+    }
+
+    /// The window that `index` is loaded from, as it is or with `as usize`.
+    fn window_of_indices(&self, index: Id) -> Option<&Ident> {
+        let node = &self.graph[index];
+        let is_cast =
+            matches!(node.op, Op::Cast(ty) if self.graph.codes[ty].tokens.to_string() == "usize");
+        self.memory
+            .read_only
+            .get(if is_cast { &node.operands[0] } else { &index })
+            .filter(|_| !self.graph.is_formula)
     }
 
     fn access(&mut self, id: Id, access: usize) -> TokenStream {
@@ -115,6 +128,9 @@ impl Printer<'_> {
                     self.memory.windows.push(window.clone());
                 }
                 window.set_span(span);
+                if !is_mut {
+                    self.memory.read_only.insert(id, window.clone());
+                }
                 return if let Some(value) = value {
                     quote_spanned!(span=> #window.store(#step, #value))
                 } else {
@@ -126,6 +142,10 @@ impl Printer<'_> {
             } else {
                 quote_spanned!(span=> #line.load(#step, #mask))
             }
+        } else if let (&[index], true) = (indices, is_always)
+            && let Some(window) = self.window_of_indices(index)
+        {
+            quote_spanned!(span=> #grid.gather_by(#window, #step))
         } else {
             let at = indices.iter().map(|&index| self.vector(index));
             let demote = graph.is_formula.then(|| quote!(.demoted::<PunchcutF>()));

@@ -3,7 +3,7 @@
 mod memory;
 mod terms;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -62,6 +62,22 @@ impl Printed {
     }
 }
 
+/// The needed parts of a loop.
+#[derive(Default)]
+struct Loop {
+    variables: Vec<Id>,
+    /// It goes on while any of these holds. Each form of a formula's derivatives has its own.
+    tests: BTreeSet<Id>,
+}
+
+enum Visit {
+    Enter(Id),
+    /// All that the node needs has been printed.
+    Print(Id),
+    /// The tests of this loop have been printed.
+    Test(Region),
+}
+
 /// A name that no name of the user's can capture.
 pub(super) fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
@@ -77,8 +93,8 @@ pub(super) struct Printer<'a> {
     printed: HashMap<Id, Printed>,
     /// How often each needed node is used. A use that must see a name counts twice.
     uses: HashMap<Id, usize>,
-    /// The needed variables of each loop, and those among them that say whether it runs.
-    loops: BTreeMap<Region, (Vec<Id>, Vec<Id>)>,
+    /// The loops that have yet to be printed.
+    loops: BTreeMap<Region, Loop>,
     statements: HashMap<Region, TokenStream>,
     names: usize,
     pub(super) memory: memory::Memory,
@@ -137,74 +153,86 @@ impl<'a> Printer<'a> {
         let all = [named, roots].concat();
         let needed = graph.needed_until(&all, |id| self.printed.contains_key(&id));
         all.iter().chain(named).for_each(|&root| *self.uses.entry(root).or_default() += 1);
-        for &id in needed.iter().filter(|id| !self.printed.contains_key(id)) {
-            let node = &graph[id];
-            let needs_names = matches!(
-                node.op,
-                Op::Code(_) | Op::Guarded(_) | Op::Load(_) | Op::Store(_) | Op::Below(_)
-            ) || node.operands.len() == 3 && matches!(node.op, Op::Div | Op::Rem);
-            for &operand in &node.operands {
-                *self.uses.entry(operand).or_default() += 1 + usize::from(
-                    needs_names
-                        || graph[operand].region != node.region
-                            && node.region != ONCE
-                            && self.dialect == Dialect::Step
-                        || graph[operand].region < node.region && node.region > EACH_STEP,
-                );
-            }
-            match node.op {
-                Op::Carried(index) => {
-                    self.loops.entry(node.region).or_default().0.push(id);
-                    for value in [graph.carried[index].first, graph.carried[index].next] {
-                        *self.uses.entry(value).or_default() += 2;
+        let unprinted = needed.iter().filter(|id| !self.printed.contains_key(id));
+        unprinted.copied().collect::<Vec<Id>>().into_iter().for_each(|id| self.note_uses(id));
+        self.memory.note_stores(graph, &needed);
+        let partners = partners(graph, &needed);
+        // A stack of our own, since a chain of terms can be thousands long.
+        let mut stack: Vec<Visit> = all.iter().rev().map(|&root| Visit::Enter(root)).collect();
+        while let Some(visit) = stack.pop() {
+            match visit {
+                Visit::Enter(id) | Visit::Print(id) if self.printed.contains_key(&id) => {}
+                Visit::Enter(id) => {
+                    stack.push(Visit::Print(id));
+                    stack.extend(self.prerequisites(id).into_iter().rev());
+                }
+                Visit::Print(id) => {
+                    match partners.get(&id).filter(|_| self.dialect != Dialect::Plain) {
+                        Some(&(pair, method)) => self.print_pair(pair, method),
+                        None => self.print_node(id),
                     }
                 }
-                Op::Final => self
-                    .loops
-                    .entry(graph[node.operands[0]].region)
-                    .or_default()
-                    .1
-                    .push(node.operands[1]),
-                _ => {}
-            }
-        }
-        self.memory.note_stores(graph, &needed);
-        let partners = sines_and_cosines(graph, &needed);
-        // A stack of our own, since a chain of terms can be thousands long.
-        let mut stack: Vec<(Id, bool)> = all.iter().rev().map(|&root| (root, false)).collect();
-        while let Some((id, is_ready)) = stack.pop() {
-            if self.printed.contains_key(&id) {
-                continue;
-            }
-            if !is_ready {
-                stack.push((id, true));
-                stack.extend(self.prerequisites(id).into_iter().rev().map(|id| (id, false)));
-            } else if let Some(&pair) = partners.get(&id).filter(|_| self.dialect != Dialect::Plain)
-            {
-                self.print_sin_cos(pair);
-            } else {
-                self.print_node(id);
+                Visit::Test(region) => {
+                    let tests: Vec<TokenStream> =
+                        self.loops[&region].tests.iter().map(|&test| self.scalar(test)).collect();
+                    self.push(region, quote!(if !(#(#tests)||*) { break; }));
+                }
             }
         }
     }
 
-    fn prerequisites(&self, id: Id) -> Vec<Id> {
-        let graph = self.graph;
-        let operands = graph[id].operands.clone();
-        let Some((variables, _)) = operands
+    /// Counts the uses of the operands of `id`, and notes its part in a loop.
+    fn note_uses(&mut self, id: Id) {
+        let (graph, node) = (self.graph, &self.graph[id]);
+        let is_repeated = match node.op {
+            Op::Code(_)
+            | Op::Guarded(_)
+            | Op::Load(_)
+            | Op::Store(_)
+            | Op::Below(_)
+            | Op::Final => true,
+            Op::Div | Op::Rem => node.operands.len() == 3,
+            _ => false,
+        };
+        let first_loop = if self.dialect == Dialect::Step { EACH_STEP } else { EACH_STEP + 1 };
+        for &operand in &node.operands {
+            let is_hoisted = node.region >= first_loop && graph[operand].region < node.region;
+            *self.uses.entry(operand).or_default() += 1 + usize::from(is_repeated || is_hoisted);
+        }
+        match node.op {
+            Op::Carried(_) => {
+                self.loops.entry(node.region).or_default().variables.push(id);
+                self.values_of(id)
+                    .into_iter()
+                    .for_each(|value| *self.uses.entry(value).or_default() += 2);
+            }
+            Op::Final => {
+                self.loops
+                    .entry(graph[node.operands[0]].region)
+                    .or_default()
+                    .tests
+                    .insert(node.operands[1]);
+            }
+            _ => {}
+        }
+    }
+
+    fn prerequisites(&self, id: Id) -> Vec<Visit> {
+        let node = &self.graph[id];
+        let region = node
+            .operands
             .first()
-            .filter(|_| graph[id].op == Op::Final)
-            .and_then(|&first| self.loops.get(&graph[first].region))
+            .filter(|_| node.op == Op::Final)
+            .map(|&variable| self.graph[variable].region);
+        let Some((&region, Loop { variables, tests })) =
+            region.and_then(|region| self.loops.get_key_value(&region))
         else {
-            return operands;
+            return node.operands.iter().copied().map(Visit::Enter).collect();
         };
         let values = variables.iter().flat_map(|&variable| self.values_of(variable));
-        variables
-            .iter()
-            .chain(&graph.scopes[graph[operands[0]].region].effects)
-            .copied()
-            .chain(values)
-            .collect()
+        let body = self.graph.scopes[region].effects.iter().copied().chain(values);
+        let head = variables.iter().chain(tests).copied().map(Visit::Enter);
+        head.chain([Visit::Test(region)]).chain(body.map(Visit::Enter)).collect()
     }
 
     /// The first and the next value of a loop's variable.
@@ -253,7 +281,7 @@ impl<'a> Printer<'a> {
 
     /// Prints the loop `region` into its parent, unless that has been done.
     fn print_loop(&mut self, region: Region) {
-        let Some((variables, mut runnings)) = self.loops.remove(&region) else { return };
+        let Some(Loop { variables, .. }) = self.loops.remove(&region) else { return };
         let like = |variable: Id, value| {
             if self.is_vector(variable) { self.vector(value) } else { self.scalar(value) }
         };
@@ -268,16 +296,12 @@ impl<'a> Printer<'a> {
                 .then(|| quote!(: f64))
         });
         let types: Vec<_> = types.collect();
-        runnings.sort_unstable();
-        runnings.dedup();
-        let tests: Vec<TokenStream> =
-            runnings.into_iter().map(|running| self.any(running)).collect();
         let body = self.take(region);
         self.push(
             self.graph.scopes[region].parent,
             quote! {
                 #(let mut #names #types = #firsts;)*
-                while #(#tests)||* {
+                loop {
                     #body
                     (#(#names,)*) = (#(#nexts,)*);
                 }
@@ -285,14 +309,14 @@ impl<'a> Printer<'a> {
         );
     }
 
-    fn print_sin_cos(&mut self, pair: [Id; 2]) {
+    fn print_pair(&mut self, pair: [Id; 2], method: &str) {
         let node = &self.graph[pair[0]];
         let names = [(); 2].map(|()| self.fresh_name(node.span));
-        let (angle, method) = (
+        let (argument, method) = (
             self.printed[&node.operands[0]].within(Binding::Atom),
-            Ident::new("sin_cos", self.origin.located_at(node.span)),
+            Ident::new(method, self.origin.located_at(node.span)),
         );
-        self.push(node.region, quote!(let (#(#names),*) = #angle.#method();));
+        self.push(node.region, quote!(let (#(#names),*) = #argument.#method();));
         for (id, name) in pair.into_iter().zip(names) {
             self.define(id, name);
         }
@@ -345,14 +369,15 @@ fn substitute(code: TokenStream, values: &HashMap<&str, TokenStream>) -> TokenSt
     replaced.collect()
 }
 
-/// The sine and the cosine of each angle that needs both, under the number of either.
-fn sines_and_cosines(graph: &Graph, needed: &[Id]) -> HashMap<Id, [Id; 2]> {
+/// The pairs of calls that one method computes together, under the number of either.
+fn partners(graph: &Graph, needed: &[Id]) -> HashMap<Id, ([Id; 2], &'static str)> {
     let of = |function| {
-        needed.iter().filter_map(move |&id| {
-            Some((graph.inside(Op::Function(function), id).filter(|_| graph[id].varies)?, id))
-        })
+        let calls = needed.iter().filter(|&&id| graph[id].varies);
+        calls.filter_map(move |&id| Some((graph.inside(Op::Function(function), id)?, id)))
     };
-    let sines: HashMap<Id, Id> = of(Function::Sin).collect();
-    let pairs = of(Function::Cos).filter_map(|(angle, cosine)| Some([*sines.get(&angle)?, cosine]));
-    pairs.flat_map(|pair| pair.map(|id| (id, pair))).collect()
+    let pairs = Function::PAIRS.into_iter().flat_map(|(first, second, method)| {
+        let firsts: HashMap<Id, Id> = of(first).collect();
+        of(second).filter_map(move |(argument, id)| Some(([*firsts.get(&argument)?, id], method)))
+    });
+    pairs.flat_map(|pair| pair.0.map(|id| (id, pair))).collect()
 }

@@ -28,7 +28,14 @@ struct While<'e>(Option<&'e Expr>, &'e Block);
 impl<'a> Turns<'a> for While<'_> {
     fn goes_on(&self, reader: &mut Reader<'a>) -> Read<Id> {
         match self.0 {
-            Some(condition) => reader.condition(condition),
+            Some(condition) => {
+                let (before, holds) = (reader.slots.clone(), reader.condition(condition)?);
+                if reader.slots == before {
+                    Ok(holds)
+                } else {
+                    refuse(condition, "this condition assigns; write `loop` with a `break`")
+                }
+            }
             None => Ok(reader.graph.truth(true)),
         }
     }
@@ -98,7 +105,7 @@ impl<'a> Reader<'a> {
         Ok(Value::UNIT)
     }
 
-    fn turn(&mut self, turns: &impl Turns<'a>) -> Read<Id> {
+    fn turn(&mut self, turns: &impl Turns<'a>) -> Read<()> {
         let (path, exits) = (self.path, self.exits.len());
         turns.body(self)?;
         self.rejoin(|exit| exit.is_continue);
@@ -106,7 +113,7 @@ impl<'a> Reader<'a> {
             self.path = path;
         }
         turns.advance(self);
-        if self.is_unreachable() { Ok(self.path) } else { turns.goes_on(self) }
+        Ok(())
     }
 
     /// Rejoins the lanes that left the loop, and says whether any did so by `return`.
@@ -119,7 +126,8 @@ impl<'a> Reader<'a> {
     fn unroll(&mut self, turns: &impl Turns<'a>) -> Read<bool> {
         let mut goes_on = turns.goes_on(self)?;
         while self.graph.truth_at(goes_on) == Some(true) {
-            goes_on = self.turn(turns)?;
+            self.turn(turns)?;
+            goes_on = if self.is_unreachable() { self.path } else { turns.goes_on(self)? };
         }
         if self.graph.truth_at(goes_on).is_none() {
             return self.keep_rest(turns);
@@ -135,9 +143,8 @@ impl<'a> Reader<'a> {
 
     /// Reads the body on guesses at which slots change and vary, until it bears them out.
     fn keep_loop(&mut self, turns: &impl Turns<'a>) -> Read<bool> {
-        let starts = turns.goes_on(self)?;
         let (entered, parent, before) = (self.entered, self.region, self.slots.clone());
-        let (mut assumed, mut diverges) = (Assumptions::new(), self.graph[starts].varies);
+        let (mut assumed, mut diverges) = (Assumptions::new(), false);
         let accesses = self.outside.accesses.len();
         loop {
             self.region = self.graph.scopes.len();
@@ -152,11 +159,25 @@ impl<'a> Reader<'a> {
                 self.slots[slot] = self.graph.carry(self.region, kind, varies);
             }
             let carried = self.slots.clone();
-            self.entered =
-                if diverges { running } else { self.graph.node(Op::And, &[entered, running]) };
-            self.path = self.graph.truth(true);
-            let goes_on = self.turn(turns)?;
-            let goes_on = self.graph.node(Op::And, &[self.path, goes_on]);
+            let lanes = |this: &mut Self, running| {
+                if diverges { running } else { this.graph.node(Op::And, &[entered, running]) }
+            };
+            (self.entered, self.path) = (lanes(self, running), self.graph.truth(true));
+            // The test is at the top, so that the body can use the terms in it.
+            let goes_on = turns.goes_on(self)?;
+            // What is the same in all lanes ends the loop for all, and needs no place in the mask.
+            let [shared, own] =
+                if diverges { self.split_condition(goes_on) } else { [self.path, goes_on] };
+            let active = self.graph.node(Op::And, &[running, own]);
+            let test = self.graph.node(Op::Any, &[active]);
+            let test = self.graph.node(Op::And, &[shared, test]);
+            if self.graph.truth_at(test).is_some() {
+                (self.region, self.slots) = (parent, before);
+                return Ok(false);
+            }
+            self.entered = lanes(self, active);
+            self.turn(turns)?;
+            let stays = self.graph.node(Op::And, &[active, self.path]);
             let next = self.slots.clone();
             let may_have_returned = self.rejoin_all();
 
@@ -165,26 +186,38 @@ impl<'a> Reader<'a> {
                 let [old, new] = [&self.graph[carried[slot]], &self.graph[next[slot]]];
                 found.insert(slot, (old.kind.or(new.kind), old.varies || new.varies));
             }
-            if found == assumed && (diverges || !self.graph[goes_on].varies) {
-                let (lanes, stays) = if diverges {
-                    (entered, self.graph.node(Op::And, &[running, goes_on]))
-                } else {
-                    (self.graph.node(Op::Any, &[entered]), goes_on)
-                };
-                let starts = self.graph.node(Op::And, &[lanes, starts]);
+            if found == assumed && (diverges || !self.graph[stays].varies) {
+                let starts = if diverges { entered } else { self.graph.node(Op::Any, &[entered]) };
                 self.graph.set_carried(running, starts, stays);
-                self.close_loop(running, [&before, &carried, &next]);
+                self.close_loop([running, active, test], [&before, &carried, &next]);
                 self.region = parent;
                 return Ok(may_have_returned);
             }
-            (assumed, diverges) = (found, diverges || self.graph[goes_on].varies);
+            (assumed, diverges) = (found, diverges || self.graph[stays].varies);
             self.slots.clone_from(&before);
             self.outside.accesses.truncate(accesses);
         }
     }
 
+    /// The part of a condition that is the same in all lanes, and the rest.
+    fn split_condition(&mut self, condition: Id) -> [Id; 2] {
+        let (always, node) = (self.graph.truth(true), self.graph[condition].clone());
+        match (node.varies, node.op) {
+            (false, _) => [condition, always],
+            (_, Op::And) => {
+                let halves = [0, 1].map(|at| self.split_condition(node.operands[at]));
+                [0, 1].map(|part| self.graph.node(Op::And, &[halves[0][part], halves[1][part]]))
+            }
+            _ => [always, condition],
+        }
+    }
+
     /// Gives the slots their values after the loop. They now hold those at the end of a last turn.
-    fn close_loop(&mut self, running: Id, [before, carried, next]: [&[Id]; 3]) {
+    fn close_loop(
+        &mut self,
+        [running, active, test]: [Id; 3],
+        [before, carried, next]: [&[Id]; 3],
+    ) {
         let (region, diverges) = (self.region, self.graph[running].varies);
         for slot in 0..before.len() {
             let (first, last) = (before[slot], self.slots[slot]);
@@ -204,17 +237,17 @@ impl<'a> Reader<'a> {
                     diverges || self.graph[first].varies || self.graph[last].varies,
                 );
                 let kept = if diverges {
-                    self.graph.node(Op::Select, &[running, last, result])
+                    self.graph.node(Op::Select, &[active, last, result])
                 } else {
                     last
                 };
                 self.graph.set_carried(result, first, kept);
             }
-            self.slots[slot] = self.graph.node(Op::Final, &[result, running]);
+            self.slots[slot] = self.graph.node(Op::Final, &[result, test]);
         }
         if !self.graph.scopes[region].effects.is_empty() {
             let (end, parent) =
-                (self.graph.node(Op::Final, &[running, running]), self.graph.scopes[region].parent);
+                (self.graph.node(Op::Final, &[running, test]), self.graph.scopes[region].parent);
             self.graph.scopes[parent].effects.push(end);
         }
     }

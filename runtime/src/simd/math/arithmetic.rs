@@ -130,6 +130,15 @@ pub(super) fn power_of_two<V: Registers>(k: V) -> V {
     biased.shl_bits(V::Element::MANTISSA_BITS)
 }
 
+/// `x · 2ᵏ`, for a `k` that [`power_of_two`] takes.
+#[inline(always)]
+pub(super) fn times_power_of_two<V: Registers>(x: V, k: V) -> V {
+    match x.scale_natively(k) {
+        Some(scaled) => scaled,
+        None => x * power_of_two(k),
+    }
+}
+
 /// `x · 2ᵏ` for a whole `k` of up to three times the largest exponent.
 #[inline(always)]
 pub(in crate::simd) fn scale<V: Registers>(x: V, k: V) -> V {

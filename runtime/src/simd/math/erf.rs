@@ -3,7 +3,9 @@
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, SQRT_2};
 
 use super::Registers;
-use super::arithmetic::{carefully, exact_product, fused, ordered_sum, pick, rough_recip, scale};
+use super::arithmetic::{
+    carefully, exact_product, fused, ordered_sum, pick, rough_recip, scale, times_power_of_two,
+};
 use super::coefficients::{ERF, ERF_INV, ERF_INV_TAIL, ERF_TAIL, ERFC};
 use super::exp::{self, ln_2};
 use super::log::ln_of_sum;
@@ -13,7 +15,7 @@ pub(in crate::simd) fn erf<V: Registers>(x: V) -> V {
     let (one, magnitude) = (x.constant(1.0), x.abs().at_most(x.constant(pick::<V, _>(4.0, 6.0))));
     let near = ERF.at(magnitude * magnitude).mul_add(magnitude, magnitude);
     let (k, r) = exp::reduce_exactly(ERF_TAIL.at(magnitude - x.constant(2.0)));
-    let far = one - scale(exp::excess(k.mul_add(-ln_2(x).1, r)) + one, k);
+    let far = one - times_power_of_two(exp::excess(k.mul_add(-ln_2(x).1, r)) + one, k);
     V::select(magnitude.less(one), near, far).copysign(x)
 }
 
@@ -43,12 +45,26 @@ fn product_over<V: Registers>(m: V, (p, d): (V, V)) -> (V, V) {
 }
 
 #[inline(always)]
-pub(in crate::simd) fn erfc<V: Registers>(x: V) -> V {
+pub(in crate::simd) fn erfc_gaussian<V: Registers>(x: V) -> (V, V) {
     let magnitude = x.abs().at_most(x.constant(30.0));
     let (excess, k) = bell(magnitude, 1.0);
     let (ratio, error) = product_over(excess, scaled_erfc(magnitude, 1.0));
     let tail = scale(ratio + error, k);
-    V::select(x.less(x.constant(0.0)), x.constant(2.0) - tail, tail)
+    (
+        V::select(x.less(x.constant(0.0)), x.constant(2.0) - tail, tail),
+        scale(excess + x.constant(1.0), k),
+    )
+}
+
+#[inline(always)]
+pub(in crate::simd) fn erfc<V: Registers>(x: V) -> V {
+    erfc_gaussian(x).0
+}
+
+#[inline(always)]
+pub(in crate::simd) fn gaussian<V: Registers>(x: V) -> V {
+    let (excess, k) = bell(x.abs(), 1.0);
+    scale(excess + x.constant(1.0), k)
 }
 
 /// `|x|`, kept where sums with it stay finite and its reciprocal is normal.

@@ -7,12 +7,13 @@ use super::arithmetic::{nearest_multiple, pick, power_of_two, scale};
 use super::coefficients::{EXP, EXP_M1, EXP2};
 use crate::simd::Float;
 
-/// `ln 2` as a part that any exponent multiplies exactly, and the rest.
+/// `ln 2` as a part that any exponent multiplies exactly, and the rest. Both are positive, so
+/// that an infinite multiple is no NaN.
 #[inline(always)]
 pub(super) fn ln_2<V: Registers>(x: V) -> (V, V) {
     let (high, low) = pick::<V, _>(
-        (0.69317626953125, -2.9088971e-5),
-        (0.6931471805601177, -1.7239444525614835e-13),
+        (0.693145751953125, 1.4286068203094173e-06),
+        (0.693147180559663, 2.8235290563031577e-13),
     );
     (x.constant(high), x.constant(low))
 }

@@ -1,9 +1,11 @@
-//! `ln x = k ln 2 + ln(1 + f)`, with `k` whole and `1 + f` in `[√½, √2]`.
+//! `ln x = k ln 2 + ln(1 + f)`, with `k` whole and `1 + f` in `[¾, 1½)`.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E, LOG10_E, SQRT_2};
+use std::f64::consts::{LOG2_E, LOG10_E};
 
 use super::Registers;
-use super::arithmetic::{carefully, pick, power_of_two, shifter, split_constant};
+use super::arithmetic::{
+    carefully, pick, power_of_two, shifter, split_constant, times_power_of_two,
+};
 use super::coefficients::LOG;
 use super::exp::ln_2;
 use crate::simd::Float;
@@ -11,9 +13,12 @@ use crate::simd::Float;
 /// `(k, 1 + f)` for a positive normal `x`.
 #[inline(always)]
 pub(super) fn split<V: Registers>(x: V) -> (V, V) {
+    if let Some(parts) = x.split_natively() {
+        return parts;
+    }
     let (one, bits) = (x.constant(1.0), V::Element::MANTISSA_BITS);
-    // The offset makes the exponent field step up at √2 rather than at 2.
-    let field = x.add_bits(one.sub_bits(x.constant(FRAC_1_SQRT_2))).shr_bits(bits);
+    // The offset makes the exponent field step up at 1½ rather than at 2.
+    let field = x.add_bits(one.sub_bits(x.constant(0.75))).shr_bits(bits);
     let shifted = field.or_bits(x.constant(shifter::<V>()));
     (
         shifted - x.constant(shifter::<V>() + f64::from(V::Element::MAX_EXPONENT)),
@@ -56,7 +61,7 @@ pub(super) fn ln_of_sum<V: Registers>(high: V, low: V, doublings: V) -> V {
     let f = mantissa - one;
     let ((s, t), (ln_2_high, ln_2_low)) = (correction(f), ln_2(f));
     // (1 - s)² is 1 / (1 + f) closely enough for so small a term.
-    let ratio = low * power_of_two(-k) * ((one - s) * (one - s));
+    let ratio = times_power_of_two(low, -k) * ((one - s) * (one - s));
     let k = k + doublings;
     k.mul_add(ln_2_high, f + s.mul_add(t, k.mul_add(ln_2_low, ratio)))
 }
@@ -81,7 +86,7 @@ pub(super) fn with_ends<V: Registers>(x: V, result: V) -> V {
 #[inline(always)]
 fn reduce<V: Registers>(x: V) -> (V, V) {
     let one = x.constant(1.0);
-    if is_ordinary(x) {
+    if x.split_natively().is_some() || is_ordinary(x) {
         let (k, mantissa) = split(x);
         return (k, mantissa - one);
     }
@@ -98,18 +103,8 @@ fn reduce<V: Registers>(x: V) -> (V, V) {
 
 #[inline(always)]
 pub(in crate::simd) fn ln<V: Registers>(x: V) -> V {
-    if is_ordinary(x) {
-        let (k, mantissa) = split(x);
-        return combine(k, mantissa - x.constant(1.0));
-    }
-    carefully(
-        x,
-        #[inline(always)]
-        move || {
-            let (k, mantissa) = split_any(x);
-            with_ends(x, combine(k, mantissa - x.constant(1.0)))
-        },
-    )
+    let (k, f) = reduce(x);
+    combine(k, f)
 }
 
 /// `factor · ln(1 + f)`, for a factor in two parts.
@@ -142,7 +137,7 @@ pub(in crate::simd) fn log10<V: Registers>(x: V) -> V {
 fn ordinary_ln_1p<V: Registers>(x: V) -> V {
     let one = x.constant(1.0);
     let k = split(x + one).0;
-    let shrink = power_of_two(-k);
+    let shrink = times_power_of_two(one, -k);
     combine(k, x.mul_add(shrink, shrink - one)).copysign(x)
 }
 
@@ -164,7 +159,7 @@ pub(in crate::simd) fn ln_1p<V: Registers>(x: V) -> V {
 
 #[inline(always)]
 pub(in crate::simd) fn ln_1p_unit<V: Registers>(x: V) -> V {
-    let is_high = x.constant(SQRT_2 - 1.0).less(x);
+    let is_high = x.constant(0.5).less(x);
     let halved = x.mul_add(x.constant(0.5), x.constant(-0.5));
     combine(V::select(is_high, x.constant(1.0), x.constant(0.0)), V::select(is_high, halved, x))
 }

@@ -3,7 +3,7 @@
 use super::Registers;
 use super::arithmetic::{
     carefully, exact_product, fused, nearest_multiple, ordered_sum, pick, power_of_two, scale,
-    split_constant,
+    split_constant, times_power_of_two,
 };
 use super::coefficients::{FINE_LOG, FINEST_LOG, INVERSE_CBRT};
 use super::exp::{self, ln_2};
@@ -79,13 +79,12 @@ pub(in crate::simd) fn powf<V: Registers>(x: V, power: V) -> V {
 
 #[inline(always)]
 pub(in crate::simd) fn cbrt<V: Registers>(x: V) -> V {
-    let (zero, one, third) = (x.constant(0.0), x.constant(1.0), x.constant(1.0 / 3.0));
-    let magnitude = x.abs();
-    let (k, mantissa) =
-        if is_ordinary(magnitude) { split(magnitude) } else { split_any(magnitude) };
+    let (one, third, magnitude) = (x.constant(1.0), x.constant(1.0 / 3.0), x.abs());
+    let is_plain = x.split_natively().is_some() || is_ordinary(magnitude);
+    let (k, mantissa) = if is_plain { split(magnitude) } else { split_any(magnitude) };
     let exponent = nearest_multiple(k, 1.0 / 3.0);
     let left = exponent.mul_add(x.constant(-3.0), k);
-    let a = mantissa * power_of_two(left);
+    let a = times_power_of_two(mantissa, left);
     // This parabola is 2^(-left/3) at -1, 0 and 1.
     let curve = left.mul_add(x.constant(0.026810787939486458), x.constant(-0.23311026195538673));
     let mut inverse = INVERSE_CBRT.at(mantissa) * curve.mul_add(left, one);
@@ -95,8 +94,13 @@ pub(in crate::simd) fn cbrt<V: Registers>(x: V) -> V {
     }
     let slope = inverse * inverse;
     let root = a * slope;
-    let root = fused(-(root * root), root, a).mul_add(slope * third, root) * power_of_two(exponent);
-    V::select(zero.less(magnitude) & magnitude.is_finite(), root.copysign(x), x)
+    let root = fused(-(root * root), root, a).mul_add(slope * third, root);
+    // Only 0, infinity and NaN are not below their double.
+    V::select(
+        magnitude.less(magnitude + magnitude),
+        times_power_of_two(root, exponent).copysign(x),
+        x,
+    )
 }
 
 #[inline(always)]

@@ -85,8 +85,8 @@ pub(in crate::simd) fn tan<V: Registers>(x: V) -> V {
     let ((n, bits), [first, second, third]) = (quadrant(magnitude), quarter_turn(x));
     // The tangent magnifies the rounding of `r`, so that is kept too.
     let (step, step_error) = exact_product(n, second);
-    let (rough, rough_error) = ordered_sum(fused(n, first, magnitude), step);
-    let (r, r_error) = ordered_sum(rough, n.mul_add(third, rough_error + step_error));
+    let (r, r_error) = ordered_sum(fused(n, first, magnitude), step);
+    let r_error = n.mul_add(third, r_error + step_error);
     let square = r * r;
     // tan r = (r + above) / (1 + below); the denominator holds the nearest pole.
     let above = TAN.at(square).mul_add(square * r, r_error);
