@@ -2,14 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::io::Write;
+use std::ops::RangeInclusive;
 
 use anyhow::{Result, anyhow, ensure};
 use punchcut_codegen::formula;
+use quote::ToTokens;
+use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{Attribute, Item};
+use syn::{Attribute, Item, ItemMod};
 
 use crate::cargo::{Build, Selection};
-use crate::project::{COPY_ATTRIBUTE, Kind, Project, Stamped};
+use crate::project::{COPY_ATTRIBUTE, Kind, Project, Stamped, item_name};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -47,7 +50,7 @@ pub(crate) fn run(options: Options) -> Result<()> {
     let (mut sections, mut names) = (Vec::new(), BTreeSet::new());
     for file in &project.files {
         let Some(template) = &file.template else { continue };
-        names.insert(template.name.as_str());
+        names.insert(template.name.clone());
         if is_wanted(std::slice::from_ref(&template.name)) {
             sections.push(format!(
                 "// template {}\n{}",
@@ -57,16 +60,35 @@ pub(crate) fn run(options: Options) -> Result<()> {
         }
     }
     for stamped in &project.stamped {
-        names.insert(stamped.name());
-        if is_wanted(&stamped.path) {
+        names.insert(stamped.name().to_owned());
+        let members = members(stamped);
+        names.extend(members.iter().map(|(name, _)| name.clone()));
+        let member = members
+            .iter()
+            .find(|(name, _)| is_wanted(&[&stamped.path[..], std::slice::from_ref(name)].concat()));
+        let member = member.filter(|_| !is_wanted(&stamped.path));
+        if is_wanted(&stamped.path) || member.is_some() {
             let (file, line) = (&project.files[stamped.file], *stamped.lines.start());
             let place = match file.origin(line, None) {
                 Some(origin) => format!("{}:{}", workspace.shown(&origin.path), origin.line),
                 None => format!("{}:{line}", workspace.shown(&file.path)),
             };
-            let items =
-                expansion(stamped, options.full).map_err(|error| anyhow!("{place}: {error}"))?;
-            sections.push(format!("// {} at {place}\n{}", stamped.name(), formatted(items)));
+            let mut items = expansion(&project, stamped, options.full)
+                .map_err(|error| anyhow!("{place}: {error}"))?;
+            if let (Some((_, lines)), [Item::Mod(ItemMod { content: Some((_, copies)), .. })]) =
+                (member, &mut items[..])
+            {
+                // A copy ends in a token of the item that it was made from.
+                let last_line = |copy: &Item| {
+                    copy.to_token_stream()
+                        .into_iter()
+                        .last()
+                        .map_or(0, |last| last.span().end().line)
+                };
+                copies.retain(|copy| lines.contains(&last_line(copy)));
+            }
+            let name = member.map_or(stamped.name(), |(name, _)| name);
+            sections.push(format!("// {name} at {place}\n{}", formatted(items)));
         }
     }
     if let (Some(item), []) = (&options.item, &sections[..]) {
@@ -78,14 +100,36 @@ pub(crate) fn run(options: Options) -> Result<()> {
     Ok(write!(std::io::stdout(), "{}", sections.join("\n"))?)
 }
 
-fn expansion(stamped: &Stamped, is_full: bool) -> syn::Result<Vec<Item>> {
+/// The name and the lines of each item in a fused module.
+fn members(stamped: &Stamped) -> Vec<(String, RangeInclusive<usize>)> {
+    let items = syn::parse2::<ItemMod>(stamped.item.clone()).ok().and_then(|module| module.content);
+    let member = |item: Item| {
+        (item_name(&item.to_token_stream()), item.span().start().line..=item.span().end().line)
+    };
+    items
+        .into_iter()
+        .flat_map(|(_, items)| items)
+        .map(member)
+        .filter(|(name, _)| !name.is_empty())
+        .collect()
+}
+
+fn expansion(project: &Project, stamped: &Stamped, is_full: bool) -> syn::Result<Vec<Item>> {
     let (args, item) = (stamped.args.clone(), stamped.item.clone());
     let code = match stamped.kind {
         Kind::Fused => return stamped.copies.clone(),
         Kind::Vectorize => formula::vectorize(args, item, ""),
+        Kind::Kernel => formula::kernel(args, item),
         Kind::Loss => {
+            let formula_named = |name: &str| {
+                let found = project
+                    .stamped
+                    .iter()
+                    .find(|item| item.kind == Kind::Vectorize && item.name() == name);
+                found.map(|found| found.item.clone())
+            };
             // A formula with a mistake has no derivatives, and its expansion says why.
-            let formulas = formula::explain_loss(item.clone());
+            let formulas = formula::explain_loss(item.clone(), &formula_named);
             let rest = (is_full || formulas.is_none()).then(|| formula::loss(args, item));
             quote::quote!(#formulas #rest)
         }

@@ -45,7 +45,8 @@ pub(super) struct Facts<'a> {
     pub(super) callee: Option<Symbol>,
 }
 
-pub(super) fn analyse<'a>(function: &Function<'a>) -> Vec<Facts<'a>> {
+/// A panic at one of `assertions` says that an index was out of range.
+pub(super) fn analyse<'a>(function: &Function<'a>, assertions: &HashSet<usize>) -> Vec<Facts<'a>> {
     let code = &function.instructions;
     let mut facts: Vec<Facts<'_>> = code.iter().map(|_| Facts::default()).collect();
     for (facts, instruction) in facts.iter_mut().zip(code) {
@@ -73,7 +74,7 @@ pub(super) fn analyse<'a>(function: &Function<'a>) -> Vec<Facts<'a>> {
         }
     }
     for (at, instruction) in code.iter().enumerate() {
-        let fails = |next| ends_in_bounds_failure(&graph, &facts, next);
+        let fails = |next| ends_in_bounds_failure(&graph, &facts, assertions, next);
         let is_branch = instruction.is_jump() && instruction.falls_through();
         let is_tail_call =
             instruction.is_jump() && graph.neighbors(NodeIndex::new(at)).next().is_none();
@@ -107,15 +108,21 @@ fn graph(function: &Function<'_>, facts: &[Facts<'_>]) -> DiGraph<(), ()> {
     graph
 }
 
-fn ends_in_bounds_failure(graph: &DiGraph<(), ()>, facts: &[Facts<'_>], start: NodeIndex) -> bool {
+fn ends_in_bounds_failure(
+    graph: &DiGraph<(), ()>,
+    facts: &[Facts<'_>],
+    assertions: &HashSet<usize>,
+    start: NodeIndex,
+) -> bool {
     let only_next = |&node: &NodeIndex| {
         let mut next = graph.neighbors(node);
         next.next().filter(|_| next.next().is_none())
     };
     let path = std::iter::successors(Some(start), only_next).take(MAX_FAILURE_PATH);
-    path.filter_map(|node| facts[node.index()].callee.as_ref())
-        .take(1)
-        .any(Symbol::is_bounds_failure)
+    let call = path.map(NodeIndex::index).find_map(|at| Some((at, facts[at].callee.as_ref()?)));
+    call.is_some_and(|(at, callee)| {
+        callee.is_bounds_failure() || callee.diverges() && assertions.contains(&at)
+    })
 }
 
 /// The function whose address `register` holds on every path to `call`. The compiler loads the
@@ -156,7 +163,7 @@ mod tests {
 
     fn in_loops(lines: &str) -> Vec<Offence> {
         let text = format!(".type f,@function\npushq %rbx\n{}", lines.replace("; ", "\n"));
-        let facts = analyse(&functions(&text)[0]);
+        let facts = analyse(&functions(&text)[0], &Default::default());
         facts.iter().filter(|facts| facts.is_in_loop).filter_map(|facts| facts.offence).collect()
     }
 

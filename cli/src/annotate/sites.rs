@@ -9,7 +9,7 @@ use syn::visit::{self, Visit};
 
 use super::debug::Frame;
 use super::symbol::Symbol;
-use crate::project::{Kind, Place, Project, Stamped, copy_label};
+use crate::project::{Entry, Kind, Place, Project, Stamped, copy_label};
 
 /// A function or a formula, for one combination of types.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,17 +57,19 @@ impl<'a> Sites<'a> {
         Self { project, files: HashMap::new(), symbols: HashMap::new(), copies }
     }
 
+    pub(super) fn symbol(&mut self, frame: &Frame<'a>) -> Rc<Symbol> {
+        Rc::clone(
+            self.symbols.entry(frame.symbol).or_insert_with(|| Symbol::new(frame.symbol).into()),
+        )
+    }
+
     /// `None` if the code is not the package's. `last` is the site of the instruction before.
     pub(super) fn of(&mut self, frames: &[Frame<'a>], last: Option<Site>) -> Option<Site> {
         let project = self.project;
-        let symbol = |frame: &Frame<'a>| {
-            Rc::clone(
-                self.symbols
-                    .entry(frame.symbol)
-                    .or_insert_with(|| Symbol::new(frame.symbol).into()),
-            )
-        };
-        let symbols: Vec<Rc<Symbol>> = frames.iter().map(symbol).collect();
+        let symbols: Vec<Rc<Symbol>> = frames.iter().map(|frame| self.symbol(frame)).collect();
+        if is_python_glue(&symbols) {
+            return None;
+        }
         // Code that the compiler merged from several lines goes with the line before it.
         let merged = frames.iter().zip(&symbols).find(|(frame, _)| frame.line == 0);
         if merged
@@ -101,7 +103,7 @@ impl<'a> Sites<'a> {
             if let Some(at) = project.stamped.iter().position(holds) {
                 items.push(at);
                 copy.is_stamped = true;
-                if project.stamped[at].kind == Kind::Fused {
+                if matches!(project.stamped[at].kind, Kind::Fused | Kind::Kernel) {
                     copy.types = self.label(at, symbol);
                 } else {
                     is_formula = true;
@@ -113,6 +115,9 @@ impl<'a> Sites<'a> {
                         .to_owned();
                 }
             }
+            let is_entry =
+                |entry: &Entry| entry.file == number && entry.lines.contains(&frame.line);
+            copy.is_stamped |= project.entries.iter().any(is_entry);
             levels.push(Level { file: number, line: frame.line, copy });
         }
         let level = levels.iter().find(|level| level.copy.is_stamped).or(levels.first());
@@ -133,6 +138,20 @@ impl<'a> Sites<'a> {
         });
         scored.min().map(|(_, label)| label.clone()).unwrap_or_default()
     }
+}
+
+/// Whether the code converts arguments or results for Python, and is no part of a kernel.
+fn is_python_glue(symbols: &[Rc<Symbol>]) -> bool {
+    let is_in = |symbol: &Symbol, path: &[&str]| {
+        symbol.position(path[0]) == Some(0)
+            && path.iter().enumerate().all(|(at, word)| symbol.position(word) == Some(at))
+    };
+    let mut of_the_runtime = symbols.iter().take_while(|symbol| {
+        ["core", "alloc", "std", "pyo3", "numpy", "ndarray", "punchcut"]
+            .iter()
+            .any(|name| is_in(symbol, &[name]))
+    });
+    of_the_runtime.any(|symbol| is_in(symbol, &["pyo3"]) || is_in(symbol, &["punchcut", "python"]))
 }
 
 /// The label of each copy that can have machine code, with the words that name it.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::flow::Offence;
 use super::sites::copies_with_code;
 use super::tally::{Report, Tally};
-use crate::project::{Kind, Project};
+use crate::project::{Entry, Kind, Project};
 
 pub(super) const HEADINGS: [&str; 7] =
     ["copy", "types", "vector bits", "bounds checks", "indirect calls", "math calls", "bytes"];
@@ -56,7 +56,19 @@ pub(super) fn text(project: &Project, report: &Report) -> String {
         !report.compiled.contains(number)
             && (item.kind != Kind::Fused || !copies_with_code(item).is_empty())
     });
-    let unseen: BTreeSet<&str> = unseen.map(|(_, item)| item.name()).collect();
+    let has_code = |entry: &&Entry| {
+        report
+            .seen
+            .iter()
+            .any(|level| level.file == entry.file && entry.lines.contains(&level.line))
+    };
+    let (covered, missed): (Vec<&Entry>, Vec<&Entry>) = project.entries.iter().partition(has_code);
+    if !project.entries.is_empty() {
+        let (covered, all) = (covered.len(), project.entries.len());
+        text += &format!("\nCovered: {covered} of {all} kernels and `dispatch!` sites.");
+    }
+    let missed = missed.into_iter().map(|entry| &*entry.name);
+    let unseen: BTreeSet<&str> = unseen.map(|(_, item)| item.name()).chain(missed).collect();
     if !unseen.is_empty() {
         text += &format!(
             "\nNo machine code in this target: {}.\nGeneric and inline code is compiled where it is called; try `--bin` or `--example`.",

@@ -1,7 +1,14 @@
 //! What a function's name says about it.
 
-const BOUNDS_FAILURES: [&str; 4] =
-    ["panic_bounds_check", "slice_index_fail", "slice_error_fail", "array_out_of_bounds"];
+const BOUNDS_FAILURES: [&str; 5] = [
+    "lane_index_fail",
+    "panic_bounds_check",
+    "slice_index_fail",
+    "slice_error_fail",
+    "array_out_of_bounds",
+];
+/// ndarray's functions that check an index with an `assert!`, and not with a function of their own.
+const INDEX_ASSERTIONS: [&str; 3] = ["do_collapse_axis", "do_slice", "to_abs_slice"];
 const DIVERGING: [&str; 5] =
     ["handle_error", "handle_alloc_error", "capacity_overflow", "abort", "resume_unwind"];
 const MATH: [&str; 31] = [
@@ -39,10 +46,15 @@ impl Symbol {
         BOUNDS_FAILURES.contains(&&*self.short)
     }
 
+    pub(super) fn asserts_an_index(&self) -> bool {
+        INDEX_ASSERTIONS.contains(&&*self.short)
+    }
+
     /// Whether a call never returns. The listing does not say, and other code follows such a call.
     pub(super) fn diverges(&self) -> bool {
-        let is_standard =
-            words(&self.full).next().is_some_and(|first| ["core", "alloc", "std"].contains(&first));
+        let is_standard = words(&self.full)
+            .next()
+            .is_some_and(|first| ["core", "alloc", "std", "punchcut"].contains(&first));
         let name = self.short.rsplit(':').next().unwrap_or_default();
         let is_failure = name.starts_with("panic")
             || name.contains("_fail")

@@ -1,6 +1,6 @@
 //! Adds up the instructions of each copy and each line.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
@@ -65,16 +65,21 @@ impl<'a> Traced<'a> {
         debug: &'d DebugInfo<'d>,
         sites: &mut Sites<'d>,
     ) -> Result<Self> {
-        let (addresses, facts) = (debug.addresses(function.symbol), flow::analyse(function));
+        let addresses = debug.addresses(function.symbol);
         ensure!(
             addresses.len() == function.locations.len() + 1,
             "the assembly and the debug information of `{}` disagree",
             rustc_demangle::demangle(function.symbol)
         );
-        let (mut runs, mut last) = (Vec::new(), None);
+        let (mut runs, mut last, mut assertions) = (Vec::new(), None, HashSet::new());
         for (row, &start) in function.locations.iter().enumerate() {
-            let end = function.locations.get(row + 1).copied().unwrap_or(facts.len());
-            last = sites.of(&debug.frames(addresses[row])?, last.take());
+            let end =
+                function.locations.get(row + 1).copied().unwrap_or(function.instructions.len());
+            let frames = debug.frames(addresses[row])?;
+            if frames.iter().any(|frame| sites.symbol(frame).asserts_an_index()) {
+                assertions.extend(start..end);
+            }
+            last = sites.of(&frames, last.take());
             let bytes = addresses[row + 1] - addresses[row];
             runs.extend(last.clone().filter(|_| start < end).map(|site| Run {
                 instructions: start..end,
@@ -82,7 +87,7 @@ impl<'a> Traced<'a> {
                 site,
             }));
         }
-        Ok(Self { function, facts, runs })
+        Ok(Self { function, facts: flow::analyse(function, &assertions), runs })
     }
 }
 

@@ -1,11 +1,13 @@
 //! The source files of a target, and what punchcut stamps in them.
 
+mod entries;
 mod files;
 mod sets;
 mod stamped;
 
+pub(crate) use entries::Entry;
 pub(crate) use files::{File, Place, Texts, modules};
-pub(crate) use stamped::{COPY_ATTRIBUTE, Kind, Stamped, copy_label};
+pub(crate) use stamped::{COPY_ATTRIBUTE, Kind, Stamped, copy_label, item_name};
 
 use anyhow::Result;
 use cargo_metadata::{Package, Target};
@@ -17,6 +19,7 @@ use sets::Sets;
 pub(crate) struct Project {
     pub(crate) files: Vec<File>,
     pub(crate) stamped: Vec<Stamped>,
+    pub(crate) entries: Vec<Entry>,
 }
 
 impl Project {
@@ -46,7 +49,8 @@ impl Project {
         }
         let stamped =
             files.iter().enumerate().flat_map(|(at, file)| stamped::find(at, file, &sets));
-        Ok(Self { stamped: stamped.collect(), files })
+        let entries = files.iter().enumerate().flat_map(|(at, file)| entries::find(at, file));
+        Ok(Self { stamped: stamped.collect(), entries: entries.collect(), files })
     }
 
     /// Fails if a file could not be parsed, since its items would go unseen.

@@ -1,4 +1,4 @@
-//! The items that carry `#[fused]`, `#[loss]` or `#[vectorize]`, and their copies.
+//! The items that carry `#[fused]`, `#[kernel]`, `#[loss]` or `#[vectorize]`, and their copies.
 
 use std::ops::{Range, RangeInclusive};
 
@@ -19,6 +19,7 @@ pub(crate) const COPY_ATTRIBUTE: &str = "punchcut_copy";
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
     Fused,
+    Kernel,
     Loss,
     Vectorize,
 }
@@ -70,6 +71,7 @@ fn take_attribute(item: TokenStream) -> Option<(Kind, TokenStream, TokenStream)>
         attributes.iter().enumerate().find_map(|(at, attribute)| {
             match &*last_name(attribute.path()) {
                 "fused" => Some((at, Kind::Fused)),
+                "kernel" => Some((at, Kind::Kernel)),
                 "loss" => Some((at, Kind::Loss)),
                 "vectorize" => Some((at, Kind::Vectorize)),
                 _ => None,
@@ -79,7 +81,7 @@ fn take_attribute(item: TokenStream) -> Option<(Kind, TokenStream, TokenStream)>
     Some((kind, args.unwrap_or_default(), quote::quote!(#(#attributes)* #rest)))
 }
 
-fn name(item: &TokenStream) -> String {
+pub(crate) fn item_name(item: &TokenStream) -> String {
     match syn::parse2(item.clone()) {
         Ok(Item::Impl(block)) => {
             let ty = block.self_ty.to_token_stream().to_string();
@@ -123,7 +125,7 @@ impl Finder<'_> {
             file: self.number,
             bytes: span.byte_range(),
             lines: span.start().line..=span.end().line,
-            path: [&self.module[..], &[name(&item)]].concat(),
+            path: [&self.module[..], &[item_name(&item)]].concat(),
             kind,
             args,
             item,

@@ -125,3 +125,60 @@ fn shows_the_build_of_the_current_settings() {
         fixture.punchcut("annotate").exits(0).says(&["double_f32", width]);
     }
 }
+
+const LANES: &str = "use punchcut::ndarray::ArrayView2;
+use punchcut::prelude::*;
+
+#[kernel]
+pub fn rows(x: &[f32], out: &mut [f32], width: usize) {
+    for row in 0..x.len() / width {
+        for i in lanes(0..width) {
+            out[i] += x[row * width + i];
+        }
+    }
+}
+
+#[kernel]
+pub fn gather(x: &[f32], at: &[u32], out: &mut [f32]) {
+    for i in lanes(0..at.len()) {
+        out[i] = x[at[i] as usize];
+    }
+}
+
+pub fn dispatched(values: ArrayView2<'_, f32>, picked: &[usize]) -> f32 {
+    punchcut::simd::dispatch!(_simd => {
+        picked.iter().filter_map(|&i| values.row(i).first().copied()).sum()
+    })
+}
+
+#[kernel]
+pub fn unused<T: Copy>(x: &[T]) -> T {
+    x[0]
+}
+
+#[vectorize]
+pub fn formula(x: f64) -> f64 {
+    let costly = x.exp();
+    costly + x
+}
+
+#[loss]
+fn calling(y: f64, raw: f64) -> f64 {
+    formula(raw) - y
+}
+";
+
+#[test]
+fn covers_kernels_dispatches_and_the_lines_of_a_formula() {
+    let fixture = Fixture::new("lanes", LANES);
+    fixture
+        .write("Cargo.toml", &fixture.read("Cargo.toml").replace(", default-features = false", ""));
+    let run = fixture.punchcut("annotate --deny bounds-check --output page.html").exits(1);
+    let run = run.says(&["rows", "512/256/128", "Covered: 3 of 4", "in this target: unused."]);
+    run.says(&["src/lib.rs:16", "`gather`", "src/lib.rs:22", "`dispatched`"]).counts("error:", 2);
+
+    let page = fixture.read("page.html");
+    let costly = page.split("class=\"line").find(|line| line.contains("let costly")).unwrap();
+    assert!(costly.starts_with(" vector") && costly.contains("vscalef"), "{costly}");
+    fixture.punchcut("expand calling").exits(0).says(&["fn gradient", "raw.exp()"]);
+}

@@ -7,7 +7,8 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
-use syn::{Error, ItemFn, Path, Result, braced, parenthesized};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Error, Expr, ExprCall, ItemFn, Path, Result, braced, parenthesized};
 
 use crate::tokens::{compact, count};
 
@@ -28,6 +29,38 @@ impl Callees {
     pub(super) fn get(&self, path: &Path) -> Option<&Callee> {
         let text = |path: &Path| compact(path.to_token_stream());
         self.0.iter().find(|(known, _)| text(known) == text(path)).map(|(_, callee)| callee)
+    }
+
+    /// The callees of `function` for a tool, which has all formulas at hand and no compiler to ask.
+    pub(super) fn found_by(
+        function: &ItemFn,
+        find: &dyn Fn(&str) -> Option<TokenStream>,
+        open: &mut Vec<String>,
+    ) -> Self {
+        struct Calls(Vec<Path>);
+
+        impl VisitMut for Calls {
+            fn visit_expr_call_mut(&mut self, call: &mut ExprCall) {
+                if let Expr::Path(function) = &*call.func {
+                    self.0.push(function.path.clone());
+                }
+                visit_mut::visit_expr_call_mut(self, call);
+            }
+        }
+
+        let (mut calls, mut all) = (Calls(Vec::new()), Self::default());
+        calls.visit_block_mut(&mut function.block.clone());
+        for path in calls.0 {
+            let name = path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
+            let source = find(&name).filter(|_| all.get(&path).is_none() && !open.contains(&name));
+            if let Some(function) = source.and_then(|source| syn::parse2(source).ok()) {
+                open.push(name);
+                let callees = Self::found_by(&function, find, open);
+                open.pop();
+                all.0.push((path, Callee { function, callees }));
+            }
+        }
+        all
     }
 
     /// An item that fetches `path`, and then goes on with `resume_formula! { { callees } rest }`.

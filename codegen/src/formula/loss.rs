@@ -191,12 +191,16 @@ fn check_options(loss: &Loss, options: &mut Options, errors: &mut Errors) {
     }
 }
 
-/// The value, gradient and hessian of a `#[loss]` function that calls no formula, as three plain
-/// Rust functions.
-pub fn explain_loss(item: TokenStream) -> Option<TokenStream> {
+/// The value, gradient and hessian of a `#[loss]` function, as three plain Rust functions. `find`
+/// gives the function of a formula that it calls, by its name.
+pub fn explain_loss(
+    item: TokenStream,
+    find: &dyn Fn(&str) -> Option<TokenStream>,
+) -> Option<TokenStream> {
     let mut errors = Errors::default();
     let mut loss = Loss::parse(item, &mut errors).filter(|_| errors.is_empty())?;
-    let (value, variables) = (loss.read(&Callees::default()).ok()?, loss.predictions().to_vec());
+    let callees = Callees::found_by(&loss.declaration.function, find, &mut Vec::new());
+    let (value, variables) = (loss.read(&callees).ok()?, loss.predictions().to_vec());
     let slopes = differentiate(&mut loss.graph, value, &variables, true);
     let roots = loss.graph.plain_terms(
         &[value].into_iter().chain(slopes.iter().map(|slope| slope.quick)).collect::<Vec<_>>(),

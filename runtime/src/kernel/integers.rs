@@ -40,7 +40,7 @@ fn wrapped<S: Simd, T, R: SimdInt<S>>(register: R) -> R {
 
 #[cold]
 #[inline(never)]
-fn cannot_divide(is_by_zero: bool) -> ! {
+fn lane_division_fail(is_by_zero: bool) -> ! {
     panic!("attempt to divide {}", if is_by_zero { "by zero" } else { "with overflow" })
 }
 
@@ -187,7 +187,7 @@ impl Number for T {
         let overflows = T::equal_units::<S>(a, T::splat_unit(simd, T::MIN)).narrow
             & T::equal_units::<S>(b, T::splat_unit(simd, !0)).narrow;
         if is_by_zero || T::MIN != 0 && overflows.any_true() {
-            cannot_divide(is_by_zero);
+            lane_division_fail(is_by_zero);
         }
         if T::IS_WIDE {
             // No instruction set divides 64-bit lanes, and no float holds them.

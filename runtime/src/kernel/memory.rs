@@ -78,16 +78,23 @@ enum Source {
     View,
 }
 
-impl Source {
-    #[cold]
-    #[inline(never)]
-    #[track_caller]
-    fn out_of_range(self, index: usize, len: usize) -> ! {
-        match self {
-            Self::Slice => panic!("index out of bounds: the len is {len} but the index is {index}"),
-            Self::View => panic!("ndarray: index out of bounds"),
-        }
+// `cargo punchcut annotate` knows these two by name: the first ends a check that a loop repeats.
+
+#[cold]
+#[inline(never)]
+#[track_caller]
+fn lane_index_fail(source: Source, index: usize, len: usize) -> ! {
+    match source {
+        Source::Slice => panic!("index out of bounds: the len is {len} but the index is {index}"),
+        Source::View => panic!("ndarray: index out of bounds"),
     }
+}
+
+#[cold]
+#[inline(never)]
+#[track_caller]
+fn lane_range_fail(source: Source, first: usize, len: usize) -> ! {
+    lane_index_fail(source, first.max(len), len)
 }
 
 /// A borrow of every element that `shape` and `strides` reach. If `IS_MUT` the borrow was
@@ -111,7 +118,7 @@ impl<'a, T: Lane, const N: usize, const IS_MUT: bool> Grid<'a, T, N, IS_MUT> {
     fn of_view(start: *const T, shape: &[usize], strides: &[isize]) -> Self {
         match (shape.try_into(), strides.try_into()) {
             (Ok(shape), Ok(strides)) => Self::new(start, shape, strides, Source::View),
-            _ => Source::View.out_of_range(N, shape.len()),
+            _ => lane_range_fail(Source::View, N, shape.len()),
         }
     }
 
@@ -215,7 +222,7 @@ impl<'a, T: Lane, const IS_MUT: bool> Line<'a, T, IS_MUT> {
             Some(position) => {
                 Window { line: self, start: self.address(position), _brand: walk.brand }
             }
-            None => source.out_of_range(walk.start.wrapping_add(self.offset).max(len), len),
+            None => lane_range_fail(source, walk.start.wrapping_add(self.offset), len),
         }
     }
 
@@ -241,7 +248,11 @@ impl<'a, T: Lane, const IS_MUT: bool> Line<'a, T, IS_MUT> {
             let lane = lanes.trailing_zeros() as usize % MAX_LANES;
             let index = first.wrapping_add(lane);
             let Some(position) = self.position(index, 1) else {
-                self.grid.source.out_of_range(index.wrapping_add(self.offset), self.grid.shape[0]);
+                lane_index_fail(
+                    self.grid.source,
+                    index.wrapping_add(self.offset),
+                    self.grid.shape[0],
+                );
             };
             let (element, slot) = (self.address(position), &raw mut buffer[lane]);
             let (from, to) = if is_store { (slot, element) } else { (element, slot) };
@@ -371,7 +382,7 @@ impl<'id, T: Lane> Window<'_, 'id, T, true> {
 #[track_caller]
 pub fn below(index: usize, len: usize, is_used: bool) -> usize {
     if is_used && index >= len {
-        Source::Slice.out_of_range(index, len);
+        lane_index_fail(Source::Slice, index, len);
     }
     index
 }
@@ -390,7 +401,7 @@ impl<S: Simd, const U: usize> Varying<S, usize, U> {
     fn check(self, len: usize, mask: Varying<S, bool, U>, source: Source) {
         let is_outside = mask & Varying::splat(self.simd, len).less_equal(self);
         if is_outside.any() {
-            source.out_of_range(self.lane(is_outside.bitmask().trailing_zeros() as usize), len);
+            lane_index_fail(source, self.lane(is_outside.bitmask().trailing_zeros() as usize), len);
         }
     }
 }
