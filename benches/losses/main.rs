@@ -13,7 +13,9 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 use punchcut::loss::{Labels, Link};
 use punchcut::prelude::*;
 use punchcut::sets::Floats;
-use punchcut_kernels::loss::{AnyLoss, HalfMultinomial, HalfTweedieIdentity};
+use punchcut_kernels::loss::{
+    AnyLoss, CensoredWeibull, Gaussian, HalfMultinomial, HalfTweedieIdentity,
+};
 use rand::{RngExt, SeedableRng};
 
 use plain::loops;
@@ -33,6 +35,9 @@ fn parameters(name: &str) -> &'static [f64] {
         "huber" | "half_tweedie" | "half_tweedie_identity" => &[1.5],
         "hinge" | "squared_hinge" => &[1.0],
         "epsilon_insensitive" | "squared_epsilon_insensitive" => &[0.125],
+        "negative_binomial" => &[0.5],
+        "student_t" => &[4.0, 1.0],
+        "focal" => &[2.0],
         _ => &[],
     }
 }
@@ -115,7 +120,7 @@ fn multinomial(ratios: &mut Ratios) {
     }
 }
 
-#[fused(L in AnyLoss, except = [HalfMultinomial], dispatch)]
+#[fused(L in AnyLoss, except = [HalfMultinomial, Gaussian, CensoredWeibull], dispatch)]
 fn built_in(loss: &L, ratios: &mut Ratios) {
     scalar_loss_f64(ratios, *loss, L::NAME);
     scalar_loss_f32(ratios, *loss, L::NAME);
@@ -129,7 +134,8 @@ fn main() {
         .measurement_time(Duration::from_millis(100))
         .nresamples(1001);
     let mut ratios = Ratios::new(criterion.configure_from_args());
-    for name in AnyLoss::NAMES.iter().filter(|name| **name != "half_multinomial") {
+    let multi_column = ["half_multinomial", Gaussian::NAME, CensoredWeibull::NAME];
+    for name in AnyLoss::NAMES.iter().filter(|name| !multi_column.contains(name)) {
         built_in(&AnyLoss::from_name(name, parameters(name)).unwrap(), &mut ratios).unwrap();
     }
     scalar_loss_f64(&mut ratios, UsersBinomial, "half_binomial");

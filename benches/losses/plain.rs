@@ -97,6 +97,36 @@ pub(crate) mod loops {
                     )
                 })
             },
+            "negative_binomial" => |y, r, v, g| {
+                each(y, r, v, g, |y, r| {
+                    let odds = 0.5 * r.exp();
+                    let value = (2.0 + y) * odds.ln_1p() - y * (r + F::ln(0.5));
+                    (value, (2.0 * odds - y) / (1.0 + odds))
+                })
+            },
+            "student_t" => |y, r, v, g| {
+                each(y, r, v, g, |y, r| {
+                    let d = r - y;
+                    (2.5 * (0.25 * d * d).ln_1p(), 5.0 * d / (4.0 + d * d))
+                })
+            },
+            // For targets of 0 or 1 only.
+            "focal" => |y, r, v, g| {
+                each(y, r, v, g, |y, r| {
+                    let sign = 2.0 * y - 1.0;
+                    let odds = (-sign * r).exp();
+                    let (miss, log_loss) = (odds / (1.0 + odds), odds.ln_1p());
+                    let slope = -sign * (2.0 * (1.0 - miss) * log_loss + miss);
+                    (miss * miss * log_loss, miss * miss * slope)
+                })
+            },
+            // `std` has no error function, so this is punchcut's, a sample at a time.
+            "probit" => |y, r, v, g| {
+                each(y, r, v, g, |y, r| {
+                    let log = punchcut::simd::Lanes::ln_normal_cdf(y * r);
+                    (-log, -y * (-0.5 * r * r - log).exp() / (std::f64::consts::TAU as F).sqrt())
+                })
+            },
             "exponential" => |y, r, v, g| {
                 each(y, r, v, g, |y, r| {
                     let (rising, falling) = ((1.0 - y) * r.exp(), y / r.exp());

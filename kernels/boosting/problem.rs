@@ -10,7 +10,7 @@ use rand::SeedableRng;
 
 use super::params::{Objective, Plan};
 use crate::loss::{AbsoluteError, HalfBinomial, HalfMultinomial, HalfSquaredError, Huber};
-use crate::model::targets::{held_out_count, negative_target, reads_probability};
+use crate::model::targets::{check_single, held_out_count, negative_target, reads_probability};
 use crate::model::{Error, Rng, ensure};
 use crate::tree::params::Shared;
 use crate::tree::split::draw;
@@ -67,6 +67,7 @@ impl<'a> Problem<'a> {
                 (Objective::Default, [1 | 2]) => (Arc::new(HalfBinomial), None),
                 (Objective::Default, _) => (Arc::new(HalfMultinomial), None),
             };
+        check_single(&*loss)?;
         let (mut train, mut held_out) = (Part::new(len, weights.clone()), None);
         let stops_early = plan.early_stopping.unwrap_or(train.rows.len() > MANY_ROWS);
         if let Some(share) = plan.validation_fraction.filter(|_| stops_early) {

@@ -3,10 +3,12 @@
 use punchcut::Input;
 use punchcut::loss::{Info, Labels, Loss, LossExt};
 
+use crate::model::targets::check_single;
 use crate::model::{Error, check_length, ensure};
 
 /// One target a row, each of which `loss` takes.
 pub(super) fn numbers(y: Input<'_>, rows: usize, loss: &dyn Loss) -> Result<Vec<f64>, Error> {
+    check_single(loss)?;
     let y = y.to_vec();
     check_length("y", y.len(), rows)?;
     loss.check_targets(&y)?;

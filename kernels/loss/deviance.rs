@@ -19,6 +19,7 @@ pub fn half_gamma(y: f64, raw: f64) -> f64 {
 pub fn half_tweedie(y: f64, raw: f64, power: f64) -> f64 {
     if power == 0.0 {
         let (mean, d) = (raw.exp(), raw.exp() - y);
+        gradient!(d * mean);
         hessian!((d + mean) * mean);
         0.5 * d * d
     } else if power == 1.0 {

@@ -22,8 +22,10 @@ pub fn absolute_error(y: f64, raw: f64) -> f64 {
 #[loss(constant = Quantile(quantile), requires(0.0 < quantile && quantile < 1.0))]
 pub fn pinball(y: f64, raw: f64, quantile: f64) -> f64 {
     let d = raw - y;
+    let slope = if d > 0.0 { 1.0 - quantile } else { -quantile };
+    gradient!(slope);
     hessian!(1.0);
-    d * if d > 0.0 { 1.0 - quantile } else { -quantile }
+    d * slope
 }
 
 /// Half the squared error up to `delta`, and linear beyond.
@@ -32,6 +34,7 @@ pub fn huber(y: f64, raw: f64, delta: f64) -> f64 {
     let d = raw - y;
     let clipped = d.clamp(-delta, delta);
     gradient!(clipped);
+    hessian!(if d.abs() <= delta { 1.0 } else { 0.0 });
     clipped * (d - 0.5 * clipped)
 }
 
@@ -49,5 +52,6 @@ pub fn squared_epsilon_insensitive(y: f64, raw: f64, epsilon: f64) -> f64 {
     let d = raw - y;
     let excess = d - d.clamp(-epsilon, epsilon);
     gradient!(2.0 * excess);
+    hessian!(if d.abs() > epsilon { 2.0 } else { 0.0 });
     excess * excess
 }

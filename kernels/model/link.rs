@@ -6,7 +6,7 @@ use punchcut::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Error, check_room};
-use crate::loss::{HalfMultinomial, ModifiedHuber};
+use crate::loss::{HalfMultinomial, ModifiedHuber, Probit};
 
 /// What a fitted model keeps of its loss: what a raw prediction stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +18,8 @@ pub(crate) enum StoredLink {
     Softmax,
     /// A margin that is a probability once clipped to ±1.
     Margin,
+    /// A margin whose normal distribution function is a probability.
+    Probit,
 }
 
 #[vectorize]
@@ -30,10 +32,16 @@ fn log_logistic(raw: f64, scale: f64) -> f64 {
     -(-scale * raw).softplus()
 }
 
+#[vectorize]
+fn log_normal_cdf(raw: f64) -> f64 {
+    raw.ln_normal_cdf()
+}
+
 impl StoredLink {
     pub(crate) fn of(info: Info) -> Self {
         match info.link {
             Link::Identity if info.name == ModifiedHuber::NAME => Self::Margin,
+            Link::Identity if info.name == Probit::NAME => Self::Probit,
             Link::Identity => Self::Identity,
             Link::Log => Self::Log,
             Link::Logit => Self::Logit,
@@ -44,7 +52,7 @@ impl StoredLink {
 
     pub(crate) fn prediction(self, raw: f64) -> f64 {
         let link = match self {
-            Self::Identity | Self::Margin => Link::Identity,
+            Self::Identity | Self::Margin | Self::Probit => Link::Identity,
             Self::Log => Link::Log,
             Self::Logit => Link::Logit,
             Self::HalfLogit => Link::HalfLogit,
@@ -76,6 +84,14 @@ impl StoredLink {
                 let mut logarithms = Array2::<f64>::zeros(raw.dim());
                 log_logistic::map(&raw, scale, &mut logarithms)?;
                 HalfMultinomial.probabilities(&logarithms, &mut shares)?;
+            }
+            (Self::Probit, columns) => {
+                check_room::<f64>("the probabilities", shares.shape())?;
+                let margins = if columns == 1 { raw * ndarray::array![-1.0, 1.0] } else { raw };
+                log_normal_cdf::map(&margins, &mut shares)?;
+                let mut probabilities = margins;
+                HalfMultinomial.probabilities(&shares, &mut probabilities)?;
+                return Ok(probabilities);
             }
             (Self::Margin, columns) => {
                 shares.assign(&raw.mapv_into(|raw| raw.clamp(-1.0, 1.0) + 1.0));

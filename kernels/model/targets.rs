@@ -1,6 +1,14 @@
-//! Two classes as a loss's targets, and how many rows early stopping holds out.
+//! The losses that models take, two classes as a loss's targets, and how many rows early stopping holds out.
 
-use punchcut::loss::{Info, Labels, Link};
+use punchcut::loss::{Info, Labels, Link, Loss};
+
+use super::{Error, ensure};
+
+/// Refuses a loss with several targets a row, or several raw predictions that are not classes.
+pub(crate) fn check_single(loss: &dyn Loss) -> Result<(), Error> {
+    let expected = "one with one target and one raw prediction a row";
+    ensure(loss.row().is_single(), "loss", loss.info().name, expected)
+}
 
 /// Whether the loss reads its target as the probability of a class.
 pub(crate) fn reads_probability(info: Info) -> bool {

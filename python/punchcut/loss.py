@@ -13,8 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._native import (
     AbsoluteError,
+    CensoredWeibull,
     EpsilonInsensitive,
     Exponential,
+    Focal,
+    Gaussian,
     HalfBinomial,
     HalfGamma,
     HalfPoisson,
@@ -25,15 +28,21 @@ from ._native import (
     Huber,
     Loss,
     ModifiedHuber,
+    NegativeBinomial,
     Pinball,
+    Probit,
     SquaredEpsilonInsensitive,
     SquaredHinge,
+    StudentT,
 )
 
 __all__ = [
     "AbsoluteError",
+    "CensoredWeibull",
     "EpsilonInsensitive",
     "Exponential",
+    "Focal",
+    "Gaussian",
     "HalfBinomial",
     "HalfGamma",
     "HalfMultinomial",
@@ -45,9 +54,12 @@ __all__ = [
     "Huber",
     "Loss",
     "ModifiedHuber",
+    "NegativeBinomial",
     "Pinball",
+    "Probit",
     "SquaredEpsilonInsensitive",
     "SquaredHinge",
+    "StudentT",
 ]
 
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use punchcut::prelude::*;
 use punchcut::python::{Array, ArrayMut, Export, LossClass};
 use punchcut::{Input, Output};
-use punchcut_kernels::loss::{AnyLoss, HalfMultinomial, VisitLoss};
+use punchcut_kernels::loss::{AnyLoss, CensoredWeibull, Gaussian, HalfMultinomial, VisitLoss};
 use pyo3::prelude::*;
 
 struct Exporter<'a, 'py>(&'a Bound<'py, PyModule>);
@@ -30,6 +30,8 @@ fn softmax<'py>(raw: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
 
 pub(crate) fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     AnyLoss::visit_scalar_types(&mut Exporter(module))?;
+    Gaussian::add_to(module)?;
+    CensoredWeibull::add_to(module)?;
     LossClass {
         name: "HalfMultinomial",
         doc: "",

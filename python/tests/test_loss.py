@@ -7,11 +7,13 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import optimize, special, stats
 
 import punchcut
 from punchcut import loss
@@ -167,3 +169,91 @@ def test_the_gil_is_released():
     sys.setswitchinterval(interval)
     ticker.join()
     assert during > 0
+
+
+def sample(ours):
+    """Features, and targets from the model that `ours` is the loss of."""
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(1500, 2))
+    raw = 0.5 + X @ [1.0, -0.5]
+    return X, {
+        "negative_binomial": rng.negative_binomial(2, 2 / (2 + np.exp(raw))),
+        "student_t": raw + 0.5 * rng.standard_t(2, len(X)),
+        "focal": 1 * (rng.logistic(size=len(X)) < 2 * raw),
+        "probit": np.where(rng.normal(size=len(X)) < raw, 1, -1),
+    }[ours.name]
+
+
+LIKELIHOODS = [loss.NegativeBinomial(0.5), loss.StudentT(2, 0.5), loss.Focal(2), loss.Probit()]
+
+
+@pytest.mark.parametrize("solver", ["lbfgs", "newton-cholesky"])
+@pytest.mark.parametrize("ours", LIKELIHOODS, ids=str)
+def test_a_glm_finds_the_least_loss(ours, solver):
+    X, y = sample(ours)
+    best = optimize.minimize(lambda w: ours.sum(y, X @ w[:2] + w[2]) / len(y), np.zeros(3)).x
+    model = punchcut.GLMRegressor(loss=ours, alpha=0, solver=solver, tol=1e-8).fit(X, y)
+    assert_allclose([*model.coef_, model.intercept_], best, atol=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["HistGradientBoosting", "GradientBoosting"])
+@pytest.mark.parametrize("ours", LIKELIHOODS, ids=str)
+def test_boosting_nears_the_true_model(ours, kind):
+    X, y = sample(ours)
+    is_classifier = ours.name in ("focal", "probit")
+    cls = getattr(punchcut, kind + ("Classifier" if is_classifier else "Regressor"))
+    model = cls(loss=ours, max_depth=2).fit(X[:1000], y[:1000])
+    raw = (model.decision_function if is_classifier else model.predict)(X[1000:])
+    raw = np.log(raw) if ours.name == "negative_binomial" else raw
+    fitted, true, constant = (
+        ours.sum(y[1000:], of)
+        for of in (raw, 0.5 + X[1000:] @ [1.0, -0.5], np.full(500, ours.best_constant(y)))
+    )
+    assert fitted - true < 0.2 * (constant - true)
+
+
+@pytest.mark.parametrize("kind", ["LogisticRegression", "SGDClassifier"])
+def test_probit_gives_normal_probabilities(kind):
+    X, y = sample(loss.Probit())
+    model = getattr(punchcut, kind)(loss=loss.Probit(), random_state=0).fit(X, y)
+    raw = model.decision_function(X)
+    expected = special.ndtr(np.c_[-raw, raw])
+    assert_allclose(pickle.loads(pickle.dumps(model)).predict_proba(X), expected, atol=1e-14)
+
+
+def test_several_numbers_a_row():
+    gaussian, raw = loss.Gaussian(), np.c_[RAW, np.log(RAW)]
+    value, gradient = gaussian.value_gradient(Y, raw)
+    assert_allclose(value, -stats.norm.logpdf(Y, RAW, RAW) - np.log(2 * np.pi) / 2, atol=1e-12)
+    assert_allclose(gradient, np.c_[(RAW - Y) / RAW**2, 1 - (Y / RAW - 1) ** 2], atol=1e-10)
+    assert_allclose(gaussian.best_constant(Y), [Y.mean(), np.log(Y.std())])
+    weibull, y = loss.CensoredWeibull(1.5), np.c_[Y, RAW > 1]
+    assert weibull.best_constant(y) == pytest.approx(np.log(sum(Y**1.5) / sum(RAW > 1)) / 1.5)
+    assert weibull.gradient(y, RAW).shape == RAW.shape
+    with pytest.raises(ValueError, match=r"`y\[0\]` is \[1, 2\]"):
+        weibull.check_targets([[1, 2]])
+
+
+class Foreign:
+    """Reaches a model only through its capsule, as the loss of another extension does."""
+
+    def __init__(self, inner):
+        self.__punchcut_loss__ = inner.__punchcut_loss__
+
+
+@pytest.mark.parametrize("wrap", [lambda ours: ours, Foreign])
+@pytest.mark.parametrize("ours", [loss.Gaussian(), loss.CensoredWeibull(1)], ids=str)
+def test_models_refuse_several_numbers_a_row(ours, wrap):
+    X, y = RAW[:, None], np.where(Y > 1, 2, 1)
+    kinds = product(["SGD", "GradientBoosting", "HistGradientBoosting"], ["Classifier", "Regressor"])
+    for name in ["GLMRegressor", "LogisticRegression", *map("".join, kinds)]:
+        with pytest.raises(ValueError, match="one target and one raw prediction"):
+            getattr(punchcut, name)(loss=wrap(ours)).fit(X, y)
+    with pytest.raises(ValueError, match="one target and one raw prediction"):
+        ours.objective(Y, RAW)
+
+
+def test_a_broadcast_array_can_be_viewed():
+    X = np.broadcast_to(RAW[:, None], (len(RAW), 2))
+    model = punchcut.GLMRegressor().fit(X, Y)
+    assert_allclose(model.coef_, punchcut.GLMRegressor().fit(X.copy(), Y).coef_)

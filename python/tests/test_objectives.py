@@ -111,6 +111,9 @@ REGRESSIONS = [
     (loss.HalfGamma(), "amounts", 1e6, GAMMA),
     (loss.HalfGamma(), "amounts", 1e-4, GAMMA),
     (loss.HalfTweedie(1.5), "counts", 300, ("tweedie", "reg:tweedie", {})),
+    (loss.NegativeBinomial(0.1), "counts", 300, POISSON),
+    (loss.StudentT(4, 1), "numbers", 10, L1),
+    (loss.Focal(2), "two", 1.5, ("binary", "binary:logistic", {})),
     (loss.HalfBinomial(), "two", 1.5, ("binary", "binary:logistic", {})),
 ]
 
@@ -128,7 +131,7 @@ def test_a_loss_does_as_well_as_the_librarys_own(ours, name, offset, own, librar
 
 @pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
 @pytest.mark.parametrize(
-    "ours", [loss.Hinge(1.0), loss.SquaredHinge(1.0), loss.ModifiedHuber()], ids=str
+    "ours", [loss.Hinge(1.0), loss.SquaredHinge(1.0), loss.ModifiedHuber(), loss.Probit()], ids=str
 )
 def test_a_margin_classifies_as_well_as_the_log_loss(ours, library):
     X, y = problem("two", 2)

@@ -176,3 +176,23 @@ fn parameters_and_targets_are_checked() {
     );
     assert!(all_losses().iter().all(|loss| loss.check_targets(&[f64::NAN]).is_err()));
 }
+
+#[test]
+fn each_kink_keeps_its_derivatives() {
+    let kinks = [
+        ("hinge", 1.0, (1.0, 1.0), (-1.0, 0.0)),
+        ("hinge", 1.0, (-1.0, -1.0), (1.0, 0.0)),
+        ("squared_hinge", 1.0, (-1.0, -1.0), (0.0, 0.0)),
+        ("pinball", 0.25, (1.0, 1.0), (-0.25, 1.0)),
+        ("huber", 1.0, (0.0, 1.0), (1.0, 1.0)),
+        ("huber", 1.0, (0.0, -1.0), (-1.0, 1.0)),
+        ("epsilon_insensitive", 1.0, (0.0, 1.0), (0.0, 0.0)),
+        ("squared_epsilon_insensitive", 1.0, (0.0, 1.0), (0.0, 0.0)),
+    ];
+    for (name, parameter, (y, raw), expected) in kinks {
+        let loss = AnyLoss::from_name(name, &[parameter]).unwrap();
+        let (mut gradient, mut hessian) = ([7.0], [7.0]);
+        loss.gradient_hessian(Batch::new(&[y], &[raw]), &mut gradient, &mut hessian).unwrap();
+        assert_eq!((gradient[0], hessian[0]), expected, "{name}");
+    }
+}

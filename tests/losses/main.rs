@@ -3,6 +3,7 @@
 mod allocation;
 mod calls;
 mod constants;
+mod multi_column;
 mod oracle;
 mod weight_vector;
 
@@ -11,13 +12,14 @@ use punchcut::simd::Isa;
 use punchcut_kernels::loss::AnyLoss;
 use rand::{RngExt, SeedableRng};
 
-/// Each built-in loss, with each parameter that has a formula of its own.
+/// Each built-in loss that models fit, with each parameter that has a formula of its own.
 fn all_losses() -> Vec<AnyLoss> {
-    let candidates: [&[f64]; 6] = [&[], &[0.0], &[0.25], &[1.0], &[1.5], &[2.0]];
+    let candidates: [&[f64]; 7] = [&[], &[0.0], &[0.25], &[1.0], &[1.5], &[2.0], &[4.0, 1.5]];
     AnyLoss::NAMES
         .iter()
         .flat_map(|name| candidates.map(|parameters| AnyLoss::from_name(name, parameters)))
         .flatten()
+        .filter(|loss| loss.row().is_single())
         .collect()
 }
 

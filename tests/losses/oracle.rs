@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2};
 use punchcut::prelude::*;
 use punchcut::sets::Floats;
-use punchcut_kernels::loss::{AnyLoss, HalfMultinomial};
+use punchcut_kernels::loss::{AnyLoss, CensoredWeibull, Gaussian, HalfMultinomial};
 
 fn rows(csv: &str) -> Vec<Vec<&str>> {
     csv.lines().skip(1).map(|line| line.split(',').collect()).collect()
@@ -13,7 +13,7 @@ fn numbers(cell: &str) -> Vec<f64> {
     cell.split_whitespace().map(|number| number.parse().unwrap()).collect()
 }
 
-#[fused(L in AnyLoss, except = [HalfMultinomial], dispatch)]
+#[fused(L in AnyLoss, except = [HalfMultinomial, Gaussian, CensoredWeibull], dispatch)]
 fn per_sample<T: punchcut::simd::Float>(loss: &L, y: T, raw: T) -> [(usize, T); 4] {
     let (gradient, hessian) = loss.gradient_hessian_at(y, raw);
     [(0, loss.value_at(y, raw)), (1, loss.gradient_at(y, raw)), (1, gradient), (2, hessian)]
@@ -34,9 +34,13 @@ mod check {
     }
 
     /// The results of all four calls, each with its order of derivative.
-    fn evaluate(loss: &AnyLoss, y: &[F], raw: ArrayView2<'_, F>) -> [(usize, Array2<F>); 6] {
+    fn evaluate(
+        loss: &AnyLoss,
+        y: ArrayView2<'_, F>,
+        raw: ArrayView2<'_, F>,
+    ) -> [(usize, Array2<F>); 6] {
         let mut results = [0, 1, 0, 1, 1, 2].map(|order| {
-            (order, Array2::zeros((y.len(), if order == 0 { 1 } else { raw.ncols() })))
+            (order, Array2::zeros((y.nrows(), if order == 0 { 1 } else { raw.ncols() })))
         });
         let [a, b, c, d, e, f] = results.each_mut().map(|(_, values)| values);
         let batch = Batch::new(y, raw);
@@ -49,25 +53,29 @@ mod check {
     }
 
     #[test]
-    fn scalar_losses() {
-        let (rows, mut misses) = (rows(include_str!("../data/losses.csv")), Vec::new());
-        assert!(rows.len() > 1000);
+    fn formulas() {
+        let tables = [include_str!("../data/losses.csv"), include_str!("../data/likelihoods.csv")];
+        let (rows, mut misses) = (tables.map(rows).concat(), Vec::new());
+        assert!(rows.len() > 3000);
         for group in rows.chunk_by(|a, b| a[..2] == b[..2]) {
             let loss = AnyLoss::from_name(group[0][0], &numbers(group[0][1])).unwrap();
             // Alone, and among neighbours that may need the careful route.
             for group in group.chunks(1).chain([group]) {
-                let [y, raw] = [2, 3]
-                    .map(|at| group.iter().map(|row| numbers(row[at])[0] as F).collect::<Vec<F>>());
-                for (order, results) in
-                    evaluate(&loss, &y, ArrayView2::from_shape((y.len(), 1), &raw).unwrap())
-                {
-                    results
-                        .iter()
-                        .zip(group)
-                        .for_each(|(&got, row)| compare(&[got], row, (4 + order, 3), &mut misses));
+                let [y, raw] = [2, 3].map(|at| {
+                    let shape = (group.len(), numbers(group[0][at]).len());
+                    Array2::from_shape_fn(shape, |(row, column)| {
+                        numbers(group[row][at])[column] as F
+                    })
+                });
+                for (order, results) in evaluate(&loss, y.view(), raw.view()) {
+                    for (got, row) in results.outer_iter().zip(group) {
+                        compare(&got.to_vec(), row, (4 + order, 3), &mut misses);
+                    }
                 }
-                for (order, got) in per_sample(&loss, y[0], raw[0]).unwrap() {
-                    compare(&[got], &group[0], (4 + order, 3), &mut misses);
+                if loss.row().is_single() {
+                    for (order, got) in per_sample(&loss, y[(0, 0)], raw[(0, 0)]).unwrap() {
+                        compare(&[got], &group[0], (4 + order, 3), &mut misses);
+                    }
                 }
             }
         }
@@ -85,7 +93,8 @@ mod check {
             .chunk_by(|a, b| a[0] == b[0])
             .flat_map(|group| [0, 1, 2, 14, 90, 1500].map(|padding| (group, padding)))
         {
-            let y: Vec<F> = group.iter().map(|row| numbers(row[1])[0] as F).collect();
+            let y =
+                Array2::from_shape_fn((group.len(), 1), |(row, _)| numbers(group[row][1])[0] as F);
             let logits: Vec<Vec<f64>> = group.iter().map(|row| numbers(row[2])).collect();
             let raw =
                 Array2::from_shape_fn((y.len(), logits[0].len() + padding), |(row, class)| {
@@ -93,7 +102,7 @@ mod check {
                 });
             let mut probabilities = Array2::<F>::zeros(raw.dim());
             HalfMultinomial.probabilities(&raw, &mut probabilities).unwrap();
-            for (order, results) in evaluate(&HalfMultinomial.into(), &y, raw.view())
+            for (order, results) in evaluate(&HalfMultinomial.into(), y.view(), raw.view())
                 .into_iter()
                 .chain([(3, probabilities)])
             {

@@ -25,7 +25,7 @@ use crate::loss::{HalfBinomial, HalfGamma, HalfMultinomial, HalfPoisson, HalfSqu
 use crate::loss::{HalfTweedie, HalfTweedieIdentity};
 use crate::model::link::StoredLink;
 use crate::model::ranges::check_non_negative;
-use crate::model::targets::negative_target;
+use crate::model::targets::{check_single, negative_target};
 use crate::model::{ClassWeight, Error, Matrix, Missing, Real, Saved, check_room, ensure};
 use lbfgs::Lbfgs;
 use minimize::{Method, Penalized};
@@ -240,6 +240,7 @@ impl Params<GlmOptions<true>> {
             None if classes == 2 => Arc::new(HalfBinomial),
             None => Arc::new(HalfMultinomial),
         };
+        check_single(&*loss)?;
         let info = loss.info();
         let (outputs, first) = match info.labels {
             Labels::Classes => (classes, 0.0),

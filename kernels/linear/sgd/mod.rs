@@ -23,7 +23,7 @@ use super::fitted::{Convergence, Linear};
 use super::params::Params;
 use super::targets;
 use crate::model::link::StoredLink;
-use crate::model::targets::negative_target;
+use crate::model::targets::{check_single, negative_target};
 use crate::model::{
     AnyMatrix, ClassWeight, Error, Matrix, Missing, Real, Saved, check_length, check_room,
     check_weights, ensure,
@@ -286,6 +286,7 @@ impl Params<SgdOptions<true>> {
         sample_weight: Option<&[f64]>,
     ) -> Result<SgdClassifier, Error> {
         let (loss, is_binary) = (self.own.0.loss.batch(), classes == 2);
+        check_single(loss)?;
         let weighted = self.own.0.class_weight.apply(y, classes, sample_weight)?;
         let negative = negative_target(loss.info());
         let takes_both = loss.check_targets(&[negative, 1.0]).is_ok();

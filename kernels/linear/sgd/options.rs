@@ -1,6 +1,6 @@
 //! The parameters of SGD.
 
-use punchcut::loss::ScalarLoss;
+use punchcut::loss::NamedLoss;
 
 use super::{Sgd, SgdLoss};
 use crate::linear::params::{Params, check_l1_ratio};

@@ -1,9 +1,12 @@
 //! The best constant prediction, and the best shift of given predictions.
 
 use std::borrow::Cow;
+use std::iter::repeat;
 
+use super::ext::check_rows;
+use super::search::{Coordinate, descend, root_downhill};
 use super::{
-    Batch, Block, Constant, Labels, Link, Loss, LossExt, Outputs, first_invalid, weighted_quantile,
+    Batch, Block, Constant, Labels, Link, Loss, Outputs, first_invalid, weighted_quantile,
 };
 use crate::{Error, Input, Shape, simd};
 
@@ -13,9 +16,14 @@ const MAX_CLASSES: usize = 1 << 24;
 /// How many rows are on the stack at once.
 const ROWS: usize = 256;
 
+/// The start and the first step of a search where the data suggest none.
+const NO_SCALE: (f64, f64) = (0.0, 0.25);
+
 /// The rows of positive weight.
 struct Samples<'a> {
+    /// Row after row, each of `targets` numbers.
     y: Cow<'a, [f64]>,
+    targets: usize,
     /// None stands for zeros.
     raw: Option<Cow<'a, [f64]>>,
     weights: Cow<'a, [f64]>,
@@ -24,13 +32,15 @@ struct Samples<'a> {
 impl<'a> Samples<'a> {
     fn new(
         y: Input<'a>,
+        targets: usize,
         raw: Option<Input<'a>>,
         weights: Option<Input<'a>>,
     ) -> Result<Self, Error> {
         let shape = y.shape().or(raw.and_then(|raw| raw.shape()));
         let column = Shape::column(shape.map_or(1, |shape| shape.rows));
         let read = |input: Input<'a>, name| input.expect(name, column, "y").map(Input::as_f64);
-        let (mut y, mut raw) = (read(y, "y")?, raw.map(|raw| read(raw, "raw")).transpose()?);
+        let mut y = y.expect("y", Shape { columns: targets, ..column }, "loss")?.as_f64();
+        let mut raw = raw.map(|raw| read(raw, "raw")).transpose()?;
         let mut weights = read(weights.unwrap_or(1.0.into()), "weights")?;
         if first_invalid(&weights, |weight| (weight > 0.0) & (weight < f64::INFINITY)).is_some() {
             if let Some(row) =
@@ -43,16 +53,33 @@ impl<'a> Samples<'a> {
                     expected,
                 ));
             }
-            let kept = |values: &[f64]| {
-                let rows = values.iter().zip(&*weights).filter(|row| *row.1 > 0.0);
-                rows.map(|row| *row.0).collect()
+            let kept = |values: &[f64], columns: usize| {
+                let rows = values.chunks(columns).zip(&*weights).filter(|row| *row.1 > 0.0);
+                rows.flat_map(|row| row.0).copied().collect()
             };
-            (y, raw, weights) = (kept(&y), raw.map(|raw| kept(&raw)), kept(&weights));
+            (y, raw, weights) =
+                (kept(&y, targets), raw.map(|raw| kept(&raw, 1)), kept(&weights, 1));
         }
         if y.is_empty() {
             return Err(Error::argument("y", "without a row of positive weight", "at least one"));
         }
-        Ok(Self { y, raw, weights })
+        Ok(Self { y, targets, raw, weights })
+    }
+
+    /// These rows with their first target only, as means, quantiles and residuals need them.
+    fn first_targets(&self) -> Samples<'_> {
+        let y = match self.targets {
+            1 => Cow::Borrowed(&*self.y),
+            targets => self.y.iter().copied().step_by(targets).collect(),
+        };
+        let (raw, weights) =
+            (self.raw.as_deref().map(Cow::Borrowed), Cow::Borrowed(&*self.weights));
+        Samples { y, targets: 1, raw, weights }
+    }
+
+    /// The targets and weights of [`ROWS`] rows at a time.
+    fn blocks(&self) -> impl Iterator<Item = (&[f64], &[f64])> {
+        self.y.chunks(ROWS * self.targets).zip(self.weights.chunks(ROWS))
     }
 
     fn mean(&self) -> f64 {
@@ -70,7 +97,7 @@ impl<'a> Samples<'a> {
     /// The sum of what `term` makes of each target and its weight.
     fn sum_of(&self, term: impl Fn(f64, f64) -> f64) -> f64 {
         let mut terms = [0.0; ROWS];
-        let sums = self.y.chunks(ROWS).zip(self.weights.chunks(ROWS)).map(|(y, weights)| {
+        let sums = self.blocks().map(|(y, weights)| {
             for (slot, (&y, &weight)) in terms.iter_mut().zip(y.iter().zip(weights)) {
                 *slot = term(y, weight);
             }
@@ -95,9 +122,9 @@ impl<'a> Samples<'a> {
     /// The derivative of the total loss when `offset` is added to each raw prediction.
     fn slope(&self, loss: &dyn Loss, offset: f64) -> f64 {
         let (mut shifted, mut gradient) = ([offset; ROWS], [0.0; ROWS]);
-        let blocks = self.y.chunks(ROWS).zip(self.weights.chunks(ROWS)).enumerate();
-        blocks.fold(0.0, |total, (block, (y, weights))| {
-            let (shifted, gradient) = (&mut shifted[..y.len()], &mut gradient[..y.len()]);
+        self.blocks().enumerate().fold(0.0, |total, (block, (y, weights))| {
+            let (shifted, gradient) =
+                (&mut shifted[..weights.len()], &mut gradient[..weights.len()]);
             let raw = self.raw.as_deref().map_or(&[][..], |raw| &raw[block * ROWS..]);
             shifted.iter_mut().zip(raw).for_each(|(shifted, raw)| *shifted = raw + offset);
             loss.evaluate_f64(Block {
@@ -110,10 +137,47 @@ impl<'a> Samples<'a> {
         })
     }
 
-    /// Where the slope changes sign, searching from a start and with steps on the data's own scale.
+    /// The gradient of the total loss when each row has the raw predictions `point`.
+    fn gradient(&self, loss: &dyn Loss, point: &[f64]) -> Vec<f64> {
+        let raw = point.repeat(ROWS);
+        let (mut gradient, mut total) = (raw.clone(), vec![0.0; point.len()]);
+        for (y, weights) in self.blocks() {
+            let len = weights.len() * point.len();
+            let outputs = Outputs::Gradient(&mut gradient[..len]);
+            loss.evaluate_f64(Block { y, raw: &raw[..len], weights: Some(weights), outputs });
+            for (axis, total) in total.iter_mut().enumerate() {
+                *total += gradient[axis..len].iter().step_by(point.len()).sum::<f64>();
+            }
+        }
+        total
+    }
+
+    /// Where the slope changes sign.
     fn search(&self, loss: &dyn Loss) -> f64 {
+        let (start, step) = self.first_targets().start_and_step(loss);
+        root_downhill(|offset| self.slope(loss, offset), start, step)
+    }
+
+    /// The best of several raw predictions. Only the first is taken to be on the targets' scale.
+    fn search_all(&self, loss: &dyn Loss) -> Vec<f64> {
+        let starts =
+            [self.first_targets().start_and_step(loss)].into_iter().chain(repeat(NO_SCALE));
+        let coordinate = |((start, step), &link): (_, &Link)| {
+            let range = match link {
+                // A scale stays a positive float even if the targets are all the same.
+                Link::Log => f64::MIN_POSITIVE.ln()..=f64::MAX.ln(),
+                _ => f64::NEG_INFINITY..=f64::INFINITY,
+            };
+            Coordinate { start, step, range }
+        };
+        let coordinates: Vec<Coordinate> = starts.zip(loss.row().links).map(coordinate).collect();
+        descend(|point| self.gradient(loss, point), &coordinates)
+    }
+
+    /// Where a search starts and how far it first steps, on the data's own scale.
+    fn start_and_step(&self, loss: &dyn Loss) -> (f64, f64) {
         let info = loss.info();
-        let (start, step) = match (info.link, info.labels) {
+        match (info.link, info.labels) {
             (Link::Identity, Labels::Real) => {
                 let median = self.quantile(self.residuals(), 0.5);
                 // Halves keep the widest differences finite.
@@ -124,57 +188,11 @@ impl<'a> Samples<'a> {
             }
             (Link::Log, _) => match self.mean() {
                 mean if mean > 0.0 => (mean.ln() - self.quantile(self.raw(), 0.5), 0.25),
-                _ => (0.0, 0.25),
+                _ => NO_SCALE,
             },
-            _ => (0.0, 0.25),
-        };
-        root_downhill(|offset| self.slope(loss, offset), start, step)
-    }
-}
-
-/// The first point downhill of `start` where `slope` is 0 or changes sign.
-fn root_downhill(slope: impl Fn(f64) -> f64, start: f64, first_step: f64) -> f64 {
-    let mut near = (start, slope(start));
-    if near.1 == 0.0 || near.1.is_nan() {
-        return if near.1 == 0.0 { start } else { f64::NAN };
-    }
-    let sign = near.1.signum();
-    // A NaN counts as past the root, so that the search stays inside the loss's domain.
-    let is_downhill = |slope: f64| slope * sign > 0.0;
-    let (mut step, mut far) = (first_step, near);
-    for _ in 0..60 {
-        far = (near.0 - sign * step, slope(near.0 - sign * step));
-        if !is_downhill(far.1) {
-            break;
-        }
-        (near, step) = (far, 2.0 * step);
-    }
-    // Regula falsi with the Illinois correction; every third step bisects, for kinks.
-    let mut last_moved_near = None;
-    for round in 0.. {
-        let (width, middle) = (far.0 - near.0, near.0.midpoint(far.0));
-        if !width.is_finite()
-            || width.abs() <= f64::EPSILON * first_step
-            || middle == near.0
-            || middle == far.0
-        {
-            break;
-        }
-        let fraction = near.1 / (near.1 - far.1);
-        let point = if round % 3 < 2 && fraction > 0.0 && fraction < 1.0 {
-            near.0 + fraction * width
-        } else {
-            middle
-        };
-        let found = (point, slope(point));
-        let moves_near = is_downhill(found.1);
-        let (moved, kept) = if moves_near { (&mut near, &mut far) } else { (&mut far, &mut near) };
-        *moved = found;
-        if last_moved_near.replace(moves_near) == Some(moves_near) {
-            kept.1 *= 0.5;
+            _ => NO_SCALE,
         }
     }
-    if far.1.is_nan() { near.0 } else { far.0 }
 }
 
 pub(super) fn best_constant<'a>(
@@ -182,25 +200,30 @@ pub(super) fn best_constant<'a>(
     y: Input<'a>,
     weights: Option<Input<'a>>,
 ) -> Result<Vec<f64>, Error> {
-    let (info, samples) = (loss.info(), Samples::new(y, None, weights)?);
+    let (info, row) = (loss.info(), loss.row());
+    let samples = Samples::new(y, row.targets, None, weights)?;
     let all = y.as_f64();
     match weights.filter(|_| samples.y.len() < all.len()) {
         // A row of weight 0 is missing. Another's target stands in, so that an error names the right row.
         Some(weights) => {
             let weights = weights.as_f64();
             let rows = all
-                .iter()
+                .chunks(row.targets)
                 .zip(&*weights)
-                .map(|(&y, &weight)| if weight > 0.0 { y } else { samples.y[0] });
-            loss.check_targets(&rows.collect::<Vec<f64>>())?;
+                .flat_map(|(y, &weight)| if weight > 0.0 { y } else { &samples.y[..y.len()] });
+            check_rows(loss, &rows.copied().collect::<Vec<f64>>())?;
         }
-        None => loss.check_targets(&*all)?,
+        None => check_rows(loss, &samples.y)?,
     }
     if info.labels == Labels::Classes {
         let classes = all.iter().copied().filter(|&y| y == f64::from(y as u32));
         return log_shares(&samples, classes.fold(1.0, f64::max));
     }
+    if row.links.len() > 1 {
+        return samples.search_all(loss).into_iter().map(|best| checked(best, loss)).collect();
+    }
     let best = match info.constant {
+        _ if row.targets > 1 => samples.search(loss),
         Constant::Mean => info.link.finite_raw(samples.mean()),
         Constant::Quantile(level) => {
             info.link.finite_raw(samples.quantile(samples.y.iter().copied(), level))
@@ -241,13 +264,15 @@ fn log_shares(samples: &Samples<'_>, last_class: f64) -> Result<Vec<f64>, Error>
 }
 
 pub(super) fn best_offset(loss: &dyn Loss, batch: Batch<'_>) -> Result<f64, Error> {
-    let info = loss.info();
-    if info.labels == Labels::Classes {
+    let (info, row) = (loss.info(), loss.row());
+    if info.labels == Labels::Classes || row.links.len() > 1 {
         return Err(Error::argument("loss", info.name, "a loss with one raw prediction a row"));
     }
-    let samples = Samples::new(batch.y, Some(batch.raw), batch.weights)?;
+    let samples = Samples::new(batch.y, row.targets, Some(batch.raw), batch.weights)?;
     let best = match (info.constant, info.link) {
-        (Constant::Quantile(level), Link::Identity) => samples.quantile(samples.residuals(), level),
+        (Constant::Quantile(level), Link::Identity) if row.targets == 1 => {
+            samples.quantile(samples.residuals(), level)
+        }
         _ => samples.search(loss),
     };
     checked(best, loss)

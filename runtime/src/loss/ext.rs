@@ -2,7 +2,7 @@
 
 use super::batch::Quantity;
 use super::{Batch, Labels, Loss, constant, first_invalid};
-use crate::{Error, Input, Output};
+use crate::{Error, Input, Output, Shape};
 
 /// Whole-array calls for every [`Loss`], `dyn Loss` included.
 ///
@@ -36,7 +36,8 @@ pub trait LossExt: Loss {
         batch.evaluate(self, Quantity::ValueGradient, [value.into(), gradient.into()]).map(drop)
     }
 
-    /// The first and second derivatives, in one pass. With classes, the hessian's diagonal.
+    /// The first and second derivatives, in one pass. With several raw predictions a row, the
+    /// hessian's diagonal.
     #[inline(always)]
     fn gradient_hessian<'a>(
         &self,
@@ -58,8 +59,9 @@ pub trait LossExt: Loss {
         check_targets(&self, y.into())
     }
 
-    /// The constant raw prediction with the least loss: one number, or one for each class up to
-    /// the largest in `y`. It is finite even where the least loss is only approached.
+    /// The constant raw prediction with the least loss: one number for each raw prediction of a
+    /// row, or for each class up to the largest in `y`.
+    /// It is finite even where the least loss is only approached.
     fn best_constant<'a>(
         &self,
         y: impl Into<Input<'a>>,
@@ -69,7 +71,8 @@ pub trait LossExt: Loss {
     }
 
     /// The number that, added to every raw prediction, gives the least loss: a boosted leaf's
-    /// value. For a loss with several minima, the first one downhill.
+    /// value. For a loss with several minima, the first one downhill. A loss with several raw
+    /// predictions a row is refused.
     fn best_offset(&self, batch: Batch<'_>) -> Result<f64, Error> {
         constant::best_offset(&self, batch)
     }
@@ -77,20 +80,32 @@ pub trait LossExt: Loss {
 
 impl<L: Loss + ?Sized> LossExt for L {}
 
-fn check_targets(loss: &dyn Loss, y: Input<'_>) -> Result<(), Error> {
-    let (info, y) = (loss.info(), y.as_f64());
+fn check_targets(loss: &dyn Loss, mut y: Input<'_>) -> Result<(), Error> {
+    let columns = loss.row().targets;
+    if columns > 1 {
+        let rows = y.shape().map_or(1, |shape| shape.rows);
+        y = y.expect("y", Shape { rows, columns }, "loss")?;
+    }
+    check_rows(loss, &y.as_f64())
+}
+
+/// Checks whole rows of targets, which lie one after another.
+pub(super) fn check_rows(loss: &dyn Loss, y: &[f64]) -> Result<(), Error> {
+    let (info, columns) = (loss.info(), loss.row().targets);
     let bad = match info.labels {
-        Labels::Real => first_invalid(&y, f64::is_finite).zip(Some("a finite number")),
-        Labels::Signs => first_invalid(&y, |y| y.abs() == 1.0).zip(Some("-1 or 1")),
-        Labels::Classes => first_invalid(&y, |y| y == f64::from(y as u32))
+        Labels::Real if columns > 1 => first_invalid(y, f64::is_finite).zip(Some("finite numbers")),
+        Labels::Real => first_invalid(y, f64::is_finite).zip(Some("a finite number")),
+        Labels::Signs => first_invalid(y, |y| y.abs() == 1.0).zip(Some("-1 or 1")),
+        Labels::Classes => first_invalid(y, |y| y == f64::from(y as u32))
             .zip(Some("the index of a class (0, 1, 2, ...)")),
     };
-    match bad.or_else(|| loss.find_bad_target(&y)) {
-        Some((row, rule)) => Err(Error::argument(
-            format_args!("y[{row}]"),
-            y[row],
-            format_args!("{rule} for {}", info.name),
-        )),
-        None => Ok(()),
-    }
+    let bad = bad.map(|(index, rule)| (index / columns, rule));
+    let Some((row, rule)) = bad.or_else(|| loss.find_bad_target(y)) else { return Ok(()) };
+    let numbers: Vec<String> = y[row * columns..][..columns].iter().map(f64::to_string).collect();
+    let numbers = numbers.join(", ");
+    Err(Error::argument(
+        format_args!("y[{row}]"),
+        if columns > 1 { format!("[{numbers}]") } else { numbers },
+        format_args!("{rule} for {}", info.name),
+    ))
 }

@@ -24,6 +24,7 @@ mod info;
 mod quantile;
 mod rows;
 mod scalar;
+mod search;
 
 pub use batch::Batch;
 pub use block::{Block, BlockFloat, Outputs};

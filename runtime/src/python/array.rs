@@ -4,7 +4,10 @@ use std::cell::OnceCell;
 use std::ffi::c_int;
 use std::ops::Range;
 
-use ndarray::{ArrayD, ArrayViewD, Axis, IxDyn, RawArrayViewMut, ShapeBuilder};
+use ndarray::{
+    ArrayBase, ArrayD, ArrayViewD, Axis, IxDyn, RawArrayView, RawArrayViewMut, RawData,
+    ShapeBuilder, StrideShape,
+};
 use numpy::npyffi::{_PyArray_GET_ITEM_DATA, NPY_ARRAY_C_CONTIGUOUS};
 use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyException, PyMemoryError, PyValueError};
@@ -156,7 +159,7 @@ impl<'py> Array<'py> {
         if self.dtype == DType::Bool {
             // NumPy reads any byte but 0 as true, and Pillow writes 255. Rust allows only 1.
             // SAFETY: `array` keeps its elements alive, and no `ArrayMut` overlaps them.
-            let bytes = unsafe { self.raw_view::<u8>().deref_into_view() };
+            let bytes = unsafe { self.shared_view::<u8>().deref_into_view() };
             if bytes.fold(0, |all, byte| all | byte) > 1 {
                 let copy = || Box::new(bytes.map(|&byte| byte != 0));
                 return self.valid_bools.get_or_init(copy).view().into();
@@ -165,21 +168,33 @@ impl<'py> Array<'py> {
         view(self.dtype, self).expect("every dtype has a copy")
     }
 
-    /// The elements, which have the size of a `T`.
+    /// The elements, which have the size of a `T`, to be written. They must not overlap.
     pub(super) fn raw_view<T>(&self) -> RawArrayViewMut<T, IxDyn> {
+        // SAFETY: NumPy keeps all elements in one allocation, and `is_native` holds.
+        self.view_with(|shape, lowest| unsafe { RawArrayViewMut::from_shape_ptr(shape, lowest) })
+    }
+
+    /// The same to be read, so that they may overlap as those of a broadcast array do.
+    fn shared_view<T>(&self) -> RawArrayView<T, IxDyn> {
+        // SAFETY: as for `raw_view`.
+        self.view_with(|shape, lowest| unsafe { RawArrayView::from_shape_ptr(shape, lowest) })
+    }
+
+    fn view_with<T, S: RawData<Elem = T>>(
+        &self,
+        make: impl FnOnce(StrideShape<IxDyn>, *mut T) -> ArrayBase<S, IxDyn>,
+    ) -> ArrayBase<S, IxDyn> {
         let shape = IxDyn(&self.shape);
         if self.is_empty {
-            // SAFETY: no element is reached.
-            return unsafe { RawArrayViewMut::from_shape_ptr(shape, self.data.cast()) };
+            return make(shape.into(), self.data.cast());
         }
         // ndarray takes positive strides from the lowest address, and then turns axes round.
         let mut steps = IxDyn::zeros(self.shape.len());
         for (axis, stride) in self.strides.iter().enumerate() {
             steps[axis] = stride.unsigned_abs() / size_of::<T>();
         }
-        let lowest = self.data.with_addr(self.addresses().start).cast();
-        // SAFETY: NumPy keeps all elements in one allocation, and `is_native` holds.
-        let mut view = unsafe { RawArrayViewMut::from_shape_ptr(shape.strides(steps), lowest) };
+        let mut view =
+            make(shape.strides(steps), self.data.with_addr(self.addresses().start).cast());
         (0..view.ndim())
             .filter(|&axis| self.strides[axis] < 0)
             .for_each(|axis| view.invert_axis(Axis(axis)));
@@ -224,7 +239,7 @@ impl<'a> super::FromArray<'a> for Input<'a> {
 #[fused(T in crate::sets::Elements, dispatch)]
 fn view<'a>(array: &'a Array<'_>) -> ArrayViewD<'a, T> {
     // SAFETY: `array` keeps its elements alive, no `ArrayMut` overlaps them, and bools are 0 or 1.
-    unsafe { array.raw_view::<T>().deref_into_view() }
+    unsafe { array.shared_view::<T>().deref_into_view() }
 }
 
 fn as_array<'py>(name: &str, object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyUntypedArray>> {

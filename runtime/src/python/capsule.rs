@@ -15,11 +15,14 @@ use pyo3::types::PyCapsule;
 
 use super::loss_class::PyLoss;
 use super::type_error;
-use crate::loss::{Block, BlockFloat, Constant, Info, Labels, Link, Loss, Outputs};
+use crate::loss::{Block, BlockFloat, Constant, Info, Labels, Link, Loss, Outputs, Row};
 
 const CAPSULE_NAME: &CStr = c"punchcut.loss";
-/// Raised whenever the table, or an enum in it, changes.
-const VERSION: u32 = 1;
+/// The version of a [`Table`] that stands alone, for a loss whose row is [`Row::single`].
+const SINGLE: u32 = 1;
+/// The version of one that a [`RawRow`] follows. Any change to these types, or to an enum in them,
+/// needs a new version.
+const WITH_ROW: u32 = 2;
 
 /// Text that lives as long as the extension, which Python never unloads.
 #[repr(C)]
@@ -41,6 +44,7 @@ impl Text {
 #[repr(C)]
 struct RawBlock<T> {
     rows: usize,
+    /// Those of `raw`. The loss's [`Row`] has those of `y`.
     columns: usize,
     y: *const T,
     raw: *const T,
@@ -63,15 +67,26 @@ struct Table {
     state: *const c_void,
     evaluate_f32: unsafe extern "C" fn(*const c_void, &RawBlock<f32>),
     evaluate_f64: unsafe extern "C" fn(*const c_void, &RawBlock<f64>),
-    /// Returns the number of targets if all are good.
+    /// Returns the first bad row, or the number of targets if all are good.
     find_bad_target: unsafe extern "C" fn(*const c_void, *const f64, usize, &mut Text) -> usize,
     /// Returns false past the last parameter.
     parameter: unsafe extern "C" fn(*const c_void, usize, &mut Text, &mut f64) -> bool,
 }
 
-/// What a capsule holds; only the table is read from outside.
+/// A [`Row`]. Its links live as long as the extension.
 #[repr(C)]
-struct Exported(Table, Arc<Arc<dyn Loss>>);
+struct RawRow {
+    targets: usize,
+    links: *const Link,
+    predictions: usize,
+}
+
+#[repr(C)]
+struct TableWithRow(Table, RawRow);
+
+/// What a capsule holds; only the first part is read from outside.
+#[repr(C)]
+struct Exported(TableWithRow, Arc<Arc<dyn Loss>>);
 
 // SAFETY: the pointers lead to static text and to a loss, which is `Send` and `Sync`.
 unsafe impl Send for Exported {}
@@ -108,10 +123,12 @@ unsafe extern "C" fn evaluate<T: BlockFloat>(state: *const c_void, block: &RawBl
         };
         let weights =
             (!block.weights.is_null()).then(|| slice::from_raw_parts(block.weights, rows));
-        let (y, raw) =
-            (slice::from_raw_parts(block.y, rows), slice::from_raw_parts(block.raw, len));
-        if contained(|| T::evaluate(exported(state), Block { y, raw, weights, outputs })).is_none()
-        {
+        let (loss, raw) = (exported(state), slice::from_raw_parts(block.raw, len));
+        let work = || {
+            let y = slice::from_raw_parts(block.y, rows * loss.row().targets);
+            T::evaluate(loss, Block { y, raw, weights, outputs });
+        };
+        if contained(work).is_none() {
             for (pointer, len) in [(block.value, rows), (block.gradient, len), (block.hessian, len)]
             {
                 output(pointer, len).unwrap_or_default().fill(T::from_f64(f64::NAN));
@@ -150,8 +167,9 @@ unsafe extern "C" fn parameter(
 pub(super) fn export(py: Python<'_>, loss: Arc<dyn Loss>) -> PyResult<Bound<'_, PyCapsule>> {
     let (Info { name, link, labels, constant, has_constant_hessian, picoseconds }, loss) =
         (loss.info(), Arc::new(loss));
+    let row = loss.row();
     let table = Table {
-        version: VERSION,
+        version: if row.is_single() { SINGLE } else { WITH_ROW },
         name: Text::new(name),
         link,
         labels,
@@ -164,12 +182,15 @@ pub(super) fn export(py: Python<'_>, loss: Arc<dyn Loss>) -> PyResult<Bound<'_, 
         find_bad_target,
         parameter,
     };
-    PyCapsule::new_with_value(py, Exported(table, loss), CAPSULE_NAME)
+    let row =
+        RawRow { targets: row.targets, links: row.links.as_ptr(), predictions: row.links.len() };
+    PyCapsule::new_with_value(py, Exported(TableWithRow(table, row), loss), CAPSULE_NAME)
 }
 
 /// Another extension's loss.
 struct Foreign {
     table: &'static Table,
+    row: Row,
     /// Keeps `table` alive.
     _capsule: Py<PyCapsule>,
 }
@@ -186,14 +207,11 @@ impl Foreign {
         Block { y, raw, weights, outputs }: Block<'_, T>,
     ) {
         let (value, gradient, hessian) = outputs.into_parts();
-        let (rows, columns) = (
-            y.len(),
-            if self.table.labels == Labels::Classes {
-                raw.len().checked_div(y.len()).unwrap_or(0)
-            } else {
-                1
-            },
-        );
+        let rows = y.len() / self.row.targets;
+        let columns = match self.table.labels {
+            Labels::Classes => raw.len().checked_div(rows).unwrap_or(0),
+            _ => self.row.links.len(),
+        };
         let checked = |values: Option<*const [T]>, len| {
             assert!(
                 values.is_none_or(|values| values.len() == len),
@@ -207,7 +225,7 @@ impl Foreign {
         let block = RawBlock {
             rows,
             columns,
-            y: y.as_ptr(),
+            y: checked(Some(y), rows * self.row.targets),
             raw: checked(Some(raw), rows * columns),
             weights: checked(weights.map(ptr::from_ref), rows),
             value: output(value, rows),
@@ -224,6 +242,10 @@ impl Loss for Foreign {
         let Table { name, link, labels, constant, has_constant_hessian, picoseconds, .. } =
             *self.table;
         Info { name: name.get(), link, labels, constant, has_constant_hessian, picoseconds }
+    }
+
+    fn row(&self) -> Row {
+        self.row
     }
 
     fn parameters(&self) -> Vec<(&'static str, f64)> {
@@ -304,15 +326,26 @@ impl<'py> FromPyObject<'_, 'py> for SharedLoss {
         let pointer = capsule.pointer_checked(Some(CAPSULE_NAME))?;
         // SAFETY: a capsule of this name holds a table that starts with its version.
         let version = unsafe { pointer.cast::<u32>().read() };
-        if version != VERSION {
+        if ![SINGLE, WITH_ROW].contains(&version) {
             return Err(type_error(
                 "loss",
                 format_args!("built for version {version} of the loss table"),
-                format_args!("version {VERSION}; build both with one punchcut"),
+                format_args!("version {SINGLE} or {WITH_ROW}; build both with one punchcut"),
             ));
         }
         // SAFETY: the version fixes the layout, and the reference never outlives `_capsule`.
         let table = unsafe { pointer.cast::<Table>().as_ref() };
-        Ok(Self { loss: Arc::new(Foreign { table, _capsule: capsule.unbind() }), is_foreign: true })
+        let row = if version == SINGLE {
+            Row::single(table.link)
+        } else {
+            // SAFETY: in this version a row follows the table, and its links are a `&'static [Link]`.
+            unsafe {
+                let RawRow { targets, links, predictions } =
+                    pointer.cast::<TableWithRow>().as_ref().1;
+                Row { targets, links: slice::from_raw_parts(links, predictions) }
+            }
+        };
+        let loss = Arc::new(Foreign { table, row, _capsule: capsule.unbind() });
+        Ok(Self { loss, is_foreign: true })
     }
 }

@@ -20,8 +20,9 @@ type Object<'py> = Bound<'py, PyAny>;
 
 /// The base class of all losses.
 ///
-/// `y` has one target a row, `raw` one raw prediction a row (or one a class), and `weights`
-/// multiplies each row's results. Results are float32 if `raw` is and float64 otherwise, unless
+/// `y` has one target a row and `raw` one raw prediction, or each a column for every number that
+/// the loss takes. `weights` multiplies each row's results.
+/// Results are float32 if `raw` is and float64 otherwise, unless
 /// `out` gives the arrays to write.
 #[pyclass(frozen, subclass, name = "Loss", module = "punchcut.loss")]
 pub(super) struct PyLoss(pub(super) Arc<dyn Loss>);
@@ -242,7 +243,7 @@ impl PyLoss {
         Ok(self.0.check_targets(Array::new("y", y)?.get::<Input<'_>>()?)?)
     }
 
-    /// The constant raw prediction with the least loss: one number, or one a class.
+    /// The constant raw prediction with the least loss: one number, or one a column of `raw`.
     #[pyo3(signature = (y, weights=None))]
     fn best_constant<'py>(
         &self,
@@ -270,6 +271,10 @@ impl PyLoss {
         y_pred: &Object<'py>,
         sample_weight: Option<&Object<'py>>,
     ) -> PyResult<(Object<'py>, Object<'py>)> {
+        if !self.0.row().is_single() {
+            let expected = "one with one target and one raw prediction a row; build an objective on `gradient_hessian`";
+            return Err(Error::argument("loss", self.name(), expected).into());
+        }
         if y_pred.hasattr("get_label")? {
             // Without weights, LightGBM returns None and XGBoost an empty array.
             let weights = Some(y_pred.call_method0("get_weight")?)
@@ -284,7 +289,9 @@ impl PyLoss {
             return Ok((gradient, hessian.mul(2.0)?));
         }
         if info.link == Link::Logit {
-            return self.gradient_hessian(y_true, y_pred, sample_weight, None);
+            // A negative hessian, as the focal loss has for a bad miss, would step uphill.
+            let (gradient, hessian) = self.gradient_hessian(y_true, y_pred, sample_weight, None)?;
+            return Ok((gradient, hessian.abs()?));
         }
         let column = Shape::column(samples.raw.shape().first().copied().unwrap_or(1));
         let read = |name, array: &Array<'py>| -> PyResult<Vec<f64>> {
