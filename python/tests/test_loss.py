@@ -245,7 +245,9 @@ class Foreign:
 @pytest.mark.parametrize("ours", [loss.Gaussian(), loss.CensoredWeibull(1)], ids=str)
 def test_models_refuse_several_numbers_a_row(ours, wrap):
     X, y = RAW[:, None], np.where(Y > 1, 2, 1)
-    kinds = product(["SGD", "GradientBoosting", "HistGradientBoosting"], ["Classifier", "Regressor"])
+    kinds = product(
+        ["SGD", "GradientBoosting", "HistGradientBoosting"], ["Classifier", "Regressor"]
+    )
     for name in ["GLMRegressor", "LogisticRegression", *map("".join, kinds)]:
         with pytest.raises(ValueError, match="one target and one raw prediction"):
             getattr(punchcut, name)(loss=wrap(ours)).fit(X, y)

@@ -8,7 +8,8 @@ from typing import Any
 import mpmath as mp
 import numpy as np
 
-mp.mp.dps = 120
+# Enough for a derivative as small as any float beside a value near 1.
+mp.mp.dps = 350
 #: A loss is a sum of terms, which are functions of the targets, raw predictions and parameters.
 Terms = Callable[..., list[Any]]
 
@@ -52,7 +53,12 @@ CASES: list[tuple[Terms, list[Any], list[Any], list[Any]]] = [
     (student_t, [(1, 1), (4, 0.25), (1e4, 30)], [0, 2.5], [*RAW, 1, 2.5, 1e10, -1e19, 1e30]),
     (focal, [0, 0.5, 2], [0, 0.25, 1], RAW),
     (probit, [()], [-1, 1], [*RAW, 15, 1e4, 1e15]),
-    (gaussian, [()], [0, 2.5], list(product([0, 2.5, -40, 1e-20, 1e20], [0, 1.3, -9, 40, -40, 100]))),
+    (
+        gaussian,
+        [()],
+        [0, 2.5],
+        list(product([0, 2.5, -40, 1e-20, 1e20], [0, 1.3, -9, 40, -40, 100])),
+    ),
     (censored_weibull, [0.5, 3], list(product([1e-10, 1, 700], [0, 1])), RAW),
 ]
 
@@ -68,7 +74,7 @@ def derivatives(terms: Terms, point: list[Any], axis: int) -> list[Sequence[Any]
         def term(x: Any) -> Any:
             return terms(*point[:axis], x, *point[axis + 1 :])[index]
 
-        return list(mp.diffs(term, point[axis], 3))
+        return [mp.diff(term, point[axis], order) for order in range(4)]
 
     return list(zip(*map(along, range(len(terms(*point)))), strict=True))
 

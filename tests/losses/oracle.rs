@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2};
 use punchcut::prelude::*;
 use punchcut::sets::Floats;
-use punchcut_kernels::loss::{AnyLoss, CensoredWeibull, Gaussian, HalfMultinomial};
+use punchcut_kernels::loss::{AnyLoss, HalfMultinomial};
 
 fn rows(csv: &str) -> Vec<Vec<&str>> {
     csv.lines().skip(1).map(|line| line.split(',').collect()).collect()

@@ -151,7 +151,7 @@ functions! {
     Digamma Special "digamma" / 0, 100: Wild(|_, x, d| x[0].of(Trigamma) * d[0]);
     Trigamma Special "trigamma" / 0, 150: Wild(|_, x, d| x[0].of(Tetragamma) * d[0]);
     Tetragamma Internal "tetragamma" / 0, 150: Wild(|_, x, d| x[0].of(Pentagamma) * d[0]);
-    // It arises as a second derivative, and nothing needs a third. Were that to change, NaN shows it.
+    // It arises as a second derivative, and only a limit at a tie needs a third. NaN shows that it lacks one.
     Pentagamma Internal "pentagamma" / 0, 150: Wild(|y, _, _| y.number(f64::NAN));
 
     IsNan Float "is_nan" / 0, 1: Test;
@@ -289,8 +289,9 @@ fn mills_excess<'a, 'g>(x: Term<'a, 'g>, ratio: Term<'a, 'g>) -> Term<'a, 'g> {
     let start = x.number(-16.0);
     let inverse = x.number(-1.0).op(Op::Div, [x.with(Function::AtMost, start)]);
     let square = inverse.op(Op::Powi(2), []);
-    let terms = [1.0, -2.0, 10.0, -74.0, 706.0, -8162.0, 110_410.0, -1_708_394.0];
-    let series = terms.iter().rev().fold(x.number(29_752_066.0), |sum, &term| {
+    let early = [1.0, -2.0, 10.0, -74.0, 706.0, -8162.0, 110_410.0, -1_708_394.0, 29_752_066.0];
+    let terms = early.iter().chain(&[-5.760_374e8, 1.227_783e10, -2.857_646e11]);
+    let series = terms.rev().fold(x.number(7.213_365e12), |sum, &term| {
         sum.op(Op::Function(Function::MulAdd), [square, x.number(term)])
     });
     x.less(start).select(series.op(Op::Mul, [inverse]), x + ratio)

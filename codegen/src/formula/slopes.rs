@@ -80,3 +80,8 @@ impl Graph {
         })
     }
 }
+
+#[cfg(test)]
+mod interpreter;
+#[cfg(test)]
+mod tests;

@@ -22,17 +22,21 @@ pub(super) struct JustAbove {
     images: Images,
     pub(super) derivative: Derivative,
     pub(super) ties: Vec<Tie>,
+    /// The terms that an `==` has tested so far. A condition is mapped before its branches.
+    equated: Vec<Id>,
 }
 
 impl JustAbove {
     pub(super) fn new(derivative: Derivative) -> Self {
-        Self { images: Images::default(), derivative, ties: Vec::new() }
+        Self { images: Images::default(), derivative, ties: Vec::new(), equated: Vec::new() }
     }
 
-    /// The first and second derivatives of `id`.
-    fn slopes(&mut self, graph: &mut Graph, id: Id) -> [Id; 2] {
-        let first = self.derivative.map(graph, id);
-        [first, self.derivative.map(graph, first)]
+    /// The first `N` derivatives of `id`.
+    fn slopes<const N: usize>(&mut self, graph: &mut Graph, mut id: Id) -> [Id; N] {
+        std::array::from_fn(|_| {
+            id = self.derivative.map(graph, id);
+            id
+        })
     }
 
     /// A number with the sign of the way that `a - b` is heading, unless that never changes.
@@ -55,6 +59,9 @@ impl JustAbove {
         let pair = |operands: &[Id]| [operands[0], *operands.get(1).unwrap_or(&zero)];
         let ([a, b], original, op) = (pair(operands), pair(&graph[id].operands), graph[id].op);
         let heading = self.heading(graph, a, b)?;
+        if op == Op::Equal {
+            self.equated.extend(original.iter().filter(|&&term| graph[term].varies));
+        }
         let algebra = Algebra::new(graph, Zeros::Exact);
         let [a, b, heading, plain, zero] = [a, b, heading, plain, zero].map(|id| algebra.term(id));
         let is_tied = a.equal(b) & (heading.less(zero) | zero.less(heading));
@@ -84,20 +91,62 @@ impl JustAbove {
 
     /// The root of a square that touches 0 rises as `|t|` does, which the chain rule cannot see.
     fn root(&mut self, graph: &mut Graph, plain: Id, operands: &[Id]) -> Option<Id> {
-        let slopes: Vec<[Id; 2]> = operands.iter().map(|&id| self.slopes(graph, id)).collect();
-        let algebra = Algebra::new(graph, Zeros::Exact);
-        let (plain, firsts) =
-            (algebra.term(plain), slopes.iter().map(|slopes| algebra.term(slopes[0])));
+        let slopes: Vec<[Id; 3]> = operands.iter().map(|&id| self.slopes(graph, id)).collect();
+        let algebra = Algebra::new(graph, self.derivative.zeros);
+        let slopes: Vec<_> = slopes.iter().map(|of| of.map(|id| algebra.term(id))).collect();
+        if slopes.iter().all(|[first, ..]| first.is_zero()) {
+            return None;
+        }
+        let plain = algebra.term(plain);
         let zero = plain.number(0.0);
-        let (is_flat, rise) = match firsts.collect::<Vec<_>>()[..] {
-            ref firsts if firsts.iter().all(|first| first.is_zero()) => return None,
-            [a, b] => (plain.equal(zero), a.with(Function::Hypot, b)),
-            ref firsts => {
-                let half_bend = (0.5 * algebra.term(slopes[0][1])).with(Function::AtLeast, zero);
-                (plain.equal(zero) & firsts[0].equal(zero), half_bend.of(Function::Sqrt))
-            }
+        let (is_flat, rise, bend) = if let [[a1, a2, _], [b1, b2, _]] = slopes[..] {
+            let rise = a1.with(Function::Hypot, b1);
+            let bend = (a1 * a2 + b1 * b2) / rise;
+            (plain.equal(zero), rise, rise.equal(zero).select(a2.with(Function::Hypot, b2), bend))
+        } else {
+            let [first, second, third] = slopes[0];
+            let rise = (0.5 * second).with(Function::AtLeast, zero).of(Function::Sqrt);
+            (plain.equal(zero) & first.equal(zero), rise, third / (6.0 * rise))
         };
-        Some(is_flat.select(zero.op(Op::Sloped, [rise]).op(Op::Curved, [zero]), plain).id)
+        Some(is_flat.select(zero.op(Op::Sloped, [rise]).op(Op::Curved, [bend]), plain).id)
+    }
+
+    /// Where its operand touches ±1, an arc such as `acos(x)` moves as the root of `2 |1 - |x||` does.
+    fn arc(&mut self, graph: &mut Graph, function: Function, plain: Id, x: Id) -> Option<Id> {
+        let slopes: [Id; 3] = self.slopes(graph, x);
+        let algebra = Algebra::new(graph, self.derivative.zeros);
+        let ([first, second, third], x) = (slopes.map(|id| algebra.term(id)), algebra.term(x));
+        let (plain, zero) = (algebra.term(plain), x.number(0.0));
+        let (is_flat, rise) = (
+            x.of(Function::Abs).equal(x.number(1.0)) & first.equal(zero),
+            second.of(Function::Abs).of(Function::Sqrt),
+        );
+        let bend = third / (3.0 * rise);
+        let (rise, bend) = match function {
+            Function::Asin => (-x * rise, bend),
+            Function::Acos => (x * rise, -bend),
+            _ => (rise, bend),
+        };
+        let flat = plain.op(Op::Sloped, [rise]).op(Op::Curved, [bend]);
+        (!second.is_zero()).then(|| is_flat.select(flat, plain).id)
+    }
+
+    /// A 0 / 0 that an `==` guards, as in `sin(x) / x`, has a limit by l'Hôpital's rule.
+    fn quotient(&mut self, graph: &mut Graph, id: Id, plain: Id, operands: &[Id]) -> Option<Id> {
+        let is_guarded =
+            |&side: &Id| graph.needed(&[side]).iter().any(|term| self.equated.contains(term));
+        if self.equated.is_empty() || !graph[id].operands.iter().all(is_guarded) {
+            return None;
+        }
+        let slopes = [operands[0], operands[1]].map(|id| self.slopes(graph, id));
+        let algebra = Algebra::new(graph, Zeros::Exact);
+        let [[a1, a2, a3], [b1, b2, b3]] = slopes.map(|of| of.map(|id| algebra.term(id)));
+        let [a, b, plain] = [operands[0], operands[1], plain].map(|id| algebra.term(id));
+        let (zero, limit) = (a.number(0.0), a1 / b1);
+        let first = (a2 - limit * b2) / (2.0 * b1);
+        let second = (a3 - limit * b3 - 3.0 * first * b2) / (3.0 * b1);
+        let is_removable = a.equal(zero) & b.equal(zero) & !b1.equal(zero);
+        Some(is_removable.select(limit.op(Op::Sloped, [first]).op(Op::Curved, [second]), plain).id)
     }
 }
 
@@ -134,6 +183,10 @@ impl Rule for JustAbove {
                 self.compare(graph, id, plain, operands)
             }
             Op::Function(Function::Sqrt | Function::Hypot) => self.root(graph, plain, operands),
+            Op::Function(function @ (Function::Asin | Function::Acos | Function::Acosh)) => {
+                self.arc(graph, function, plain, operands[0])
+            }
+            Op::Div if node.kind == Kind::Float => self.quotient(graph, id, plain, operands),
             Op::Function(function) if let Meaning::Steps = function.meaning() => {
                 self.step(graph, id, operands[0])
             }
