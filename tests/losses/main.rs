@@ -3,6 +3,7 @@
 mod allocation;
 mod calls;
 mod constants;
+mod limits;
 mod multi_column;
 mod oracle;
 mod weight_vector;
