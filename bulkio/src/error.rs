@@ -19,7 +19,7 @@ pub enum Error {
     /// The bytes are not what ROOT writes.
     #[error("{0}")]
     Damaged(String),
-    /// The file is sound, but this part of it is not flat data.
+    /// The file is sound, but this part of it is of a kind that is not read.
     #[error("{0}")]
     Unsupported(String),
     /// No tree or branch has this name.
@@ -28,6 +28,9 @@ pub enum Error {
     /// The result does not fit in memory.
     #[error("{0}")]
     TooLarge(String),
+    /// [`Selection::stop_if`](crate::Selection::stop_if) ended the read.
+    #[error("the read was stopped")]
+    Stopped,
     /// An argument does not suit the data.
     #[error(transparent)]
     Input(#[from] punchcut::Error),

@@ -9,12 +9,14 @@ use crate::format::cursor::Cursor;
 use crate::format::key::{Key, Record, WIDE_VERSIONS};
 use crate::format::source::Source;
 use crate::format::streamers::Streamers;
-use crate::{Error, Result, Tree};
+use crate::{Error, Result, Tree, ntuple};
 
 /// Added to the file's version when its places are eight bytes.
 const WIDE_FILE: u32 = 1_000_000;
 /// Before 5.08, branches were not written as their streamer information says.
 const OLDEST_ROOT: u32 = 50_800;
+/// Geant4 has a writer of its own, which states this version and does follow its information.
+const GEANT4: u32 = 40_000;
 const MOST_DIRECTORY_DEPTH: usize = 64;
 
 /// An open ROOT file.
@@ -37,7 +39,11 @@ struct Listed {
 
 impl Listed {
     fn is_tree(&self) -> bool {
-        matches!(&*self.class, "TTree" | "TNtuple" | "TNtupleD")
+        matches!(&*self.class, "TTree" | "TNtuple" | "TNtupleD") || self.is_ntuple()
+    }
+
+    fn is_ntuple(&self) -> bool {
+        matches!(&*self.class, "ROOT::RNTuple" | "ROOT::Experimental::RNTuple")
     }
 
     /// Where its own record is, if it is a directory.
@@ -63,13 +69,28 @@ impl File {
         Self::new(Source::in_memory(bytes))
     }
 
+    /// As [`File::open`], for a file of `len` bytes whose every request is slow, such as a remote
+    /// one. `read` fills a buffer with the bytes from a place on, and `name` is for messages.
+    ///
+    /// A read asks for all its baskets or pages first, and joins neighbours into large requests.
+    ///
+    /// # Errors
+    /// As [`File::open`].
+    pub fn from_reader(
+        name: impl AsRef<Path>,
+        len: u64,
+        read: impl Fn(u64, &mut [u8]) -> std::io::Result<()> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        Self::new(Source::remote(Box::new(read), len, name.as_ref())?)
+    }
+
     fn new(source: Source) -> Result<Self> {
         let (top_directory, streamers) =
             header(&source).map_err(|error| error.within(source.path.display()))?;
         Ok(Self { source: source.into(), top_directory, streamers })
     }
 
-    /// The paths of its trees, such as `"runs/2027/events"`.
+    /// The paths of its trees and `RNTuple`s, such as `"runs/2027/events"`.
     ///
     /// # Errors
     /// If a directory is damaged.
@@ -77,15 +98,19 @@ impl File {
         self.walk().map_err(|error| error.within(self.source.path.display()))
     }
 
-    /// The tree at `path`: its latest cycle, or the one after a `;`.
+    /// The tree or `RNTuple` at `path`: its latest cycle, or the one after a `;`.
     ///
     /// # Errors
-    /// If there is none, if it is an `RNTuple` or another object, or if its record is damaged.
+    /// If there is none, if it is another kind of object, or if its record is damaged.
     pub fn tree(&self, path: &str) -> Result<Tree> {
         let listed = self.find(path).map_err(|error| error.within(self.source.path.display()))?;
-        let place = format!("{}: tree `{path}`", self.source.path.display());
+        let kind = if listed.is_ntuple() { "RNTuple" } else { "tree" };
+        let place = format!("{}: {kind} `{path}`", self.source.path.display());
         Record::read(&self.source, listed.seek, listed.stored_len)
             .and_then(|record| {
+                if listed.is_ntuple() {
+                    return ntuple::open(&record, &self.source, &place);
+                }
                 Tree::parse(&record, &listed.class, &self.streamers, &self.source, &place)
             })
             .map_err(|error| error.within(place))
@@ -111,14 +136,9 @@ impl File {
         }
         match found {
             Some(listed) if listed.is_tree() => Ok(listed),
-            Some(Listed { class, .. }) => {
-                let kind = if class.ends_with("RNTuple") {
-                    "an RNTuple".into()
-                } else {
-                    format!("a {class}")
-                };
-                Err(Error::unsupported(format_args!("`{path}`: it is {kind}, not a TTree")))
-            }
+            Some(Listed { class, .. }) => Err(Error::unsupported(format_args!(
+                "`{path}`: it is a {class}, not a TTree or an RNTuple"
+            ))),
             None => Err(Error::not_found("tree", path, self.walk()?.iter())),
         }
     }
@@ -184,7 +204,7 @@ fn header(source: &Source) -> Result<(u64, Streamers)> {
     }
     let mut cursor = Cursor::new(source.read(4, 60, &mut buffer)?);
     let (version, begin) = (cursor.u32()?, cursor.seek(false)?);
-    if version % WIDE_FILE < OLDEST_ROOT {
+    if version % WIDE_FILE < OLDEST_ROOT && version % WIDE_FILE != GEANT4 {
         return Err(Error::unsupported("files from before ROOT 5.08"));
     }
     let is_wide = version >= WIDE_FILE;

@@ -1,4 +1,4 @@
-//! Reads the branches of ROOT `TTree`s straight into arrays, a basket at a time, without ROOT.
+//! Reads ROOT's `TTree`s and `RNTuple`s straight into arrays, without ROOT.
 //!
 //! ```
 //! use punchcut_bulkio::Tree;
@@ -15,7 +15,9 @@
 //! | see what a file holds | [`File::trees`], [`Tree::branches`], [`Tree::dtypeshape`] |
 //! | read whole branches | [`Tree::arrays`], [`Tree::arrays_into`] |
 //! | read rows | [`Tree::recarray`] |
-//! | stream in bounded memory | [`Tree::iterate`], or [`iterate`] for many files |
+//! | stream in bounded memory | [`Tree::iterate`] |
+//! | read many files as one | [`Chain`], [`iterate`] |
+//! | read a remote file | [`File::from_reader`] |
 //! | see where the time went | [`performance()`] |
 
 mod array;
@@ -24,18 +26,21 @@ mod dtypeshape;
 mod error;
 mod file;
 mod format;
+mod ntuple;
 mod performance;
 mod read;
 mod selection;
+mod store;
 mod tree;
 mod values;
+mod workers;
 
 pub use array::{Array, Arrays};
 pub use dtypeshape::{ByteOrder, DTypeShape, Item, Leaf};
 pub use error::Error;
 pub use file::File;
 pub use performance::{Performance, performance};
-pub use read::{Cluster, Clusters, iterate};
+pub use read::{Chain, Cluster, Clusters, iterate};
 pub use selection::Selection;
 pub use tree::Tree;
 

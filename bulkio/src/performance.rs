@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Performance {
-    /// Baskets loaded.
+    /// Baskets and pages loaded.
     pub baskets: u64,
     /// Their bytes in the file.
     pub bytes_read: u64,

@@ -7,8 +7,11 @@ use std::sync::Arc;
 
 use wildmatch::WildMatch;
 
-use crate::column::Column;
+use crate::format::remote::Fetched;
+use crate::format::source::Source;
+use crate::store::Store;
 use crate::tree::Branch;
+use crate::workers::StopCheck;
 use crate::{ByteOrder, DTypeShape, Error, Result, Tree};
 
 /// What to read. A list of names converts into one, so `tree.arrays(["px", "jet_*"])` works too.
@@ -20,6 +23,7 @@ pub struct Selection {
     pub(crate) stop: Option<u64>,
     pub(crate) swap_bytes: bool,
     pub(crate) step: Option<u64>,
+    pub(crate) stop_check: StopCheck,
 }
 
 impl Selection {
@@ -29,7 +33,14 @@ impl Selection {
     /// and [`Arrays::skipped`](crate::Arrays::skipped) says why.
     pub fn new(names: impl IntoIterator<Item: AsRef<str>>) -> Self {
         let names = names.into_iter().map(|name| name.as_ref().into()).collect();
-        Self { names, start: 0, stop: None, swap_bytes: true, step: None }
+        Self {
+            names,
+            start: 0,
+            stop: None,
+            swap_bytes: true,
+            step: None,
+            stop_check: StopCheck::default(),
+        }
     }
 
     /// Every branch that can be read.
@@ -53,6 +64,7 @@ impl Selection {
     }
 
     /// With `false`, numbers stay big-endian as in the file, and their [`DTypeShape`] says so.
+    /// Those of nested arrays and of `RNTuple`s are always native.
     pub fn swap_bytes(self, swap_bytes: bool) -> Self {
         Self { swap_bytes, ..self }
     }
@@ -60,6 +72,12 @@ impl Selection {
     /// Makes each cluster of an iteration this many entries, wherever the baskets end.
     pub fn step(self, entries: u64) -> Self {
         Self { step: Some(entries), ..self }
+    }
+
+    /// Ends a long read with [`Error::Stopped`] once `is_stopped` returns true. The calling thread
+    /// asks it several times a second, between baskets.
+    pub fn stop_if(self, is_stopped: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { stop_check: StopCheck(Some(Arc::new(is_stopped))), ..self }
     }
 
     /// The selected ones among `entries` entries.
@@ -78,7 +96,7 @@ impl<I: IntoIterator<Item: AsRef<str>>> From<I> for Selection {
 /// A selected branch.
 #[derive(Clone)]
 pub(crate) struct Picked {
-    pub(crate) column: Arc<Column>,
+    pub(crate) store: Store,
     pub(crate) layout: Arc<DTypeShape>,
     is_named: bool,
 }
@@ -88,7 +106,7 @@ pub(crate) struct Picks {
     pub(crate) columns: Vec<Picked>,
     pub(crate) skipped: Vec<(String, Error)>,
     /// Which branch each name stands for, on its own or in a group.
-    names: HashMap<(String, Option<String>), Arc<Column>>,
+    names: HashMap<(String, Option<String>), Store>,
     /// No branch is read past this.
     most_entries: u64,
 }
@@ -110,7 +128,9 @@ impl Picks {
                 let (branch, after) = (&tree.branches[index], &tree.branches[index + 1..]);
                 let name = if is_named { name } else { &branch.path };
                 is_readable |= picks.add(branch, name.clone(), None, is_named, selection)?;
-                for inner in &after[..branch.descendants] {
+                let mut members = &after[..branch.members()];
+                while let [inner, rest @ ..] = members {
+                    members = &rest[inner.descendants - inner.members()..];
                     let path = format!("{name}{}", &inner.path[branch.path.len()..]);
                     is_readable |= picks.add(inner, path, Some(name), false, selection)?;
                 }
@@ -131,9 +151,9 @@ impl Picks {
         is_named: bool,
         selection: &Selection,
     ) -> Result<bool> {
-        let column = match &branch.column {
+        let store = match &branch.store {
             None => return Ok(false),
-            Some(Ok(column)) => Arc::clone(column),
+            Some(Ok(store)) => store.clone(),
             Some(Err(error @ Error::Unsupported(_))) => {
                 self.skipped.push((name, error.clone()));
                 return Ok(false);
@@ -142,28 +162,22 @@ impl Picks {
         };
         let known = self.names.entry((name.clone(), group.cloned()));
         if let Entry::Occupied(known) = known {
-            if !Arc::ptr_eq(known.get(), &column) {
+            if !known.get().is(&store) {
                 let error =
-                    Error::unsupported("a second branch of that name").within(&column.place);
+                    Error::unsupported("a second branch of that name").within(store.place());
                 self.skipped.push((name, error));
             }
         } else {
-            known.or_insert(Arc::clone(&column));
-            let encoding = &column.encoding;
+            known.or_insert(store.clone());
+            let is_big_endian = !selection.swap_bytes && store.has_byte_order();
             let layout = DTypeShape {
                 name,
                 group: group.cloned(),
-                item: encoding.item.clone(),
-                order: if !selection.swap_bytes && encoding.has_byte_order() {
-                    ByteOrder::Big
-                } else {
-                    ByteOrder::Native
-                },
-                is_variable: encoding.is_variable(),
-                dims: encoding.dims.clone(),
-                entries: column.entries().min(self.most_entries),
+                order: if is_big_endian { ByteOrder::Big } else { ByteOrder::Native },
+                entries: store.entries().min(self.most_entries),
+                ..store.layout().clone()
             };
-            self.columns.push(Picked { column, layout: layout.into(), is_named });
+            self.columns.push(Picked { store, layout: layout.into(), is_named });
         }
         Ok(true)
     }
@@ -175,14 +189,14 @@ impl Picks {
 
     /// Refuses or leaves out the branches that were not filled up to `stop`.
     pub(crate) fn require(&mut self, stop: u64) -> Result<()> {
-        for Picked { column, layout, is_named } in
+        for Picked { store, layout, is_named } in
             self.columns.extract_if(.., |picked| picked.layout.entries < stop)
         {
             let error = Error::unsupported(format_args!(
                 "up to entry {stop}: it has only {} entries",
                 layout.entries
             ))
-            .within(&column.place);
+            .within(store.place());
             if is_named {
                 return Err(error);
             }
@@ -195,6 +209,15 @@ impl Picks {
     }
 }
 
+/// Asks a remote file for all that holds `entries` of `columns`.
+pub(crate) fn fetch<'a>(
+    source: &Source,
+    columns: impl IntoIterator<Item = &'a Picked>,
+    entries: &Range<u64>,
+) -> Result<Fetched> {
+    source.fetch(|| columns.into_iter().flat_map(|picked| picked.store.extents(entries)).collect())
+}
+
 /// The indices of the branches that `name` stands for, and whether it names them outright.
 fn find(branches: &[Branch], name: &str) -> Result<Vec<(usize, bool)>> {
     // A name may leave off the dimensions, or the dot that ends an object's.
@@ -202,10 +225,14 @@ fn find(branches: &[Branch], name: &str) -> Result<Vec<(usize, bool)>> {
         full.strip_prefix(name)
             .is_some_and(|rest| rest == "." || rest.starts_with('[') && !rest.contains('/'))
     };
-    let rules: [&dyn Fn(&Branch) -> bool; 3] =
-        [&|branch| branch.path == name, &|branch| branch.name == name, &|branch| {
-            is_short_for(&branch.path) || is_short_for(&branch.name)
-        }];
+    // RNTuples' own tools join the names of a path with dots.
+    let dotted = |letter| if letter == b'/' { b'.' } else { letter };
+    let rules: [&dyn Fn(&Branch) -> bool; 4] = [
+        &|branch| branch.path == name,
+        &|branch| branch.name == name,
+        &|branch| is_short_for(&branch.path) || is_short_for(&branch.name),
+        &|branch| branch.path.bytes().map(dotted).eq(name.bytes()),
+    ];
     for rule in rules {
         let mut found = branches.iter().enumerate().filter(|(_, branch)| rule(branch));
         match (found.next(), found.next()) {

@@ -5,22 +5,24 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::column::{Column, interpret};
+use crate::dtypeshape::check_depth;
 use crate::error::check;
 use crate::format::basket::{Basket, Place};
 use crate::format::key::Record;
 use crate::format::object::{self, Id, Object, Objects};
 use crate::format::source::Source;
 use crate::format::streamers::Streamers;
+use crate::store::Store;
 use crate::{Error, File, Item, Result};
 
-const MOST_BRANCH_DEPTH: usize = 32;
-
-/// A `TTree` or `TNtuple`. Opening it reads no basket, and threads can share it.
+/// A `TTree`, a `TNtuple` or an `RNTuple`, whose fields are its branches. Opening it reads no basket
+/// or page, and threads can share it.
 #[derive(Clone, Debug)]
 pub struct Tree {
     /// The file and the tree, for messages.
     pub(crate) place: String,
-    entries: u64,
+    pub(crate) entries: u64,
+    pub(crate) source: Arc<Source>,
     /// Each branch is followed by all that lie under it.
     pub(crate) branches: Arc<[Branch]>,
 }
@@ -31,8 +33,15 @@ pub(crate) struct Branch {
     pub(crate) name: String,
     /// How many branches lie under it.
     pub(crate) descendants: usize,
-    /// None if it has sub-branches. A branch that cannot be read spoils no other.
-    pub(crate) column: Option<Result<Arc<Column>>>,
+    /// None if only its sub-branches are read. A branch that cannot be read spoils no other.
+    pub(crate) store: Option<Result<Store>>,
+}
+
+impl Branch {
+    /// How many of the branches under it are read in its place.
+    pub(crate) fn members(&self) -> usize {
+        if self.store.is_none() { self.descendants } else { 0 }
+    }
 }
 
 impl Tree {
@@ -76,6 +85,7 @@ impl Tree {
         Ok(Self {
             place: place.into(),
             entries: objects[0].integer("fEntries")?,
+            source: Arc::clone(source),
             branches: builder.branches.into(),
         })
     }
@@ -94,11 +104,7 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn add_children(&mut self, parent: &Object<'_>, prefix: &str, depth: usize) -> Result<()> {
-        if depth > MOST_BRANCH_DEPTH {
-            return Err(Error::unsupported(format_args!(
-                "branches nested over {MOST_BRANCH_DEPTH} deep"
-            )));
-        }
+        check_depth(depth, "branches")?;
         for &id in parent.objects("fBranches").iter().flatten() {
             let object = &self.objects[id];
             let (name, index) = (object.text("fName").to_owned(), self.branches.len());
@@ -108,8 +114,8 @@ impl Builder<'_> {
             // A group is not read itself, but may count the rows of its sub-branches.
             let place = format!("{}: branch `{path}`", self.place);
             let column = self.column(object, &place).map_err(|error| error.within(place));
-            let column = (!is_group).then_some(column);
-            self.branches.push(Branch { path, name, descendants: 0, column });
+            let store = (!is_group).then(|| column.map(Store::Baskets));
+            self.branches.push(Branch { path, name, descendants: 0, store });
             if is_group {
                 self.add_children(object, &format!("{}/", self.branches[index].path), depth + 1)?;
                 self.branches[index].descendants = self.branches.len() - index - 1;
@@ -121,7 +127,7 @@ impl Builder<'_> {
     fn column(&mut self, branch: &Object<'_>, place: &str) -> Result<Arc<Column>> {
         let ids: Vec<Id> = branch.objects("fLeaves").iter().flatten().copied().collect();
         let leaves: Vec<_> = ids.iter().map(|&id| &self.objects[id]).collect();
-        let encoding = interpret(branch, &leaves, self.streamers)?;
+        let encoding = interpret(branch, &leaves, &ids, self.streamers)?;
         let counter = leaves
             .first()
             .and_then(|leaf| self.counters.get(&(*leaf.objects("fLeafCount").first()?)?));
@@ -131,17 +137,17 @@ impl Builder<'_> {
             source: Arc::clone(self.source),
             place: place.into(),
             baskets: self.baskets(branch, entries)?,
-            counter: counter.filter(|_| encoding.is_variable()).cloned(),
-            bytes_per_entry: if encoding.is_variable() {
+            counter: counter.filter(|_| encoding.layout.is_variable).cloned(),
+            bytes_per_entry: if encoding.layout.is_variable || encoding.is_nested() {
                 bytes / entries.max(1) + 8
             } else {
                 encoding.stored_row() as u64
             },
             encoding,
         });
-        let encoding = &column.encoding;
+        let layout = &column.encoding.layout;
         if let ([leaf], Item::Number(_), [], false) =
-            (&*ids, &encoding.item, &*encoding.dims, encoding.is_variable())
+            (&*ids, &layout.item, &*layout.dims, layout.is_variable)
         {
             self.counters.insert(*leaf, Arc::clone(&column));
         }

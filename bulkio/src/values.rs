@@ -23,6 +23,18 @@ pub(crate) fn zeros(len: usize) -> std::result::Result<Vec<T>, Error> {
     zeroed(len)
 }
 
+pub(crate) fn none(dtype: DType) -> AnyVec {
+    zeros(dtype, 0).expect("it takes no memory")
+}
+
+pub(crate) fn len(values: AnySlice<'_>) -> usize {
+    match_dtype!(values, AnySlice(typed) => typed.len())
+}
+
+pub(crate) fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
+    values.try_reserve(more).map_err(|_| too_large::<T>(values.len().saturating_add(more)))
+}
+
 pub(crate) fn resize(values: &mut AnyVec, len: usize) {
     match_dtype!(values, AnyVec(typed) => typed.resize(len, Default::default()));
 }

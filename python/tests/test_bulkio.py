@@ -119,7 +119,7 @@ def test_frames_have_a_column_for_each_number():
     assert list(frame.columns[:3]) == ["f32", "box[0][0]", "box[0][1]"] and len(frame) == 190
     row = frame.loc[13]
     assert (row["f32"], row["point.ids[1]"], row["text"]) == (-21.75, -86, "nnn")
-    assert row["hits"].tolist() == [-87]
+    assert row["hits"] == [-87]
     parts = bulkio.iterate_pandas(*EVENTS, names, entry_start=10, step=64)
     pd.testing.assert_frame_equal(pd.concat(parts), frame)
 
@@ -129,10 +129,8 @@ def test_errors_have_their_kinds(tmp_path):
         bulkio.arrays(tmp_path / "absent.root", "events")
     with pytest.raises(KeyError, match="no branch `f33`"):
         bulkio.arrays(*EVENTS, "f33")
-    with pytest.raises(bulkio.UnsupportedError, match="RNTuple"):
-        bulkio.arrays(DATA / "special.root", "modern")
-    with pytest.raises(bulkio.UnsupportedError, match="`words`"):
-        bulkio.arrays(*EVENTS, "words")
+    with pytest.raises(bulkio.UnsupportedError, match="TNamed"):
+        bulkio.arrays(DATA / "special.root", "note")
     with pytest.raises(ValueError, match="`entry_start` is -1"):
         bulkio.arrays(*EVENTS, "f32", entry_start=-1)
     (tmp_path / "cut.root").write_bytes(EVENTS[0].read_bytes()[:20000])
@@ -141,11 +139,11 @@ def test_errors_have_their_kinds(tmp_path):
 
 
 def test_branches_that_are_left_out_are_named():
-    with pytest.warns(UserWarning, match="event/words"):
-        assert "words" not in bulkio.arrays(*EVENTS)
+    with pytest.warns(UserWarning, match="`points`"):
+        assert "points" not in bulkio.arrays(DATA / "nested.root", "events")
     with pytest.warns(UserWarning, match="`late`"):
         assert list(bulkio.pandas(DATA / "special.root", "uneven")) == ["x"]
-    assert "event/words" in bulkio.branches(*EVENTS)
+    assert "points" in bulkio.branches(DATA / "nested.root", "events")
 
 
 def test_threads_read_alike_and_are_counted():
@@ -159,7 +157,6 @@ def test_threads_read_alike_and_are_counted():
 @pytest.mark.parametrize(
     "names", [("event/tracks/tracks.pt", "event/tracks"), ("event/id", "event")]
 )
-@pytest.mark.filterwarnings("ignore:branches were left out")
 def test_a_branch_may_be_asked_for_alone_and_in_its_group(names):
     member, group = names
     for order in ([member, group], [group, member]):

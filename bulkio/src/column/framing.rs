@@ -50,7 +50,7 @@ impl Framing {
 }
 
 #[derive(Default)]
-pub(super) struct Framer {
+pub(crate) struct Framer {
     /// Where each entry starts and the last one ends: first in bytes, and then in rows.
     pub(super) bounds: Vec<usize>,
     joined: Vec<u8>,
@@ -73,6 +73,19 @@ impl Framer {
             end
         }));
         check!(end == len, "it has {len} bytes, but its counter implies {end}");
+        Ok(())
+    }
+
+    /// Finds strings by their own lengths, since groot writes no table for them.
+    pub(super) fn bound_strings(&mut self, data: &[u8], entries: usize) -> Result<()> {
+        let mut cursor = Cursor::new(data);
+        self.bounds.clear();
+        self.bounds.push(0);
+        for _ in 0..entries {
+            cursor.string()?;
+            self.bounds.push(cursor.position());
+        }
+        check!(cursor.rest().is_empty(), "it has more strings than entries");
         Ok(())
     }
 
@@ -127,7 +140,7 @@ impl Framer {
 
     /// Drops from each entry as many first bytes as `prefix` says, and returns the length left.
     fn join(&mut self, data: &[u8], prefix: impl Fn(&[u8]) -> Result<usize>) -> Result<usize> {
-        let joined = room(&mut self.joined, data.len() + OVERCOPY);
+        let joined = room(&mut self.joined, data.len() + OVERCOPY)?;
         let (mut start, mut filled) = (0, 0);
         for bound in &mut self.bounds[1..] {
             let first = start + prefix(&data[start..*bound])?;

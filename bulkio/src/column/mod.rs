@@ -1,56 +1,78 @@
-//! A branch of flat data, and the way from its baskets to values: load, frame, convert.
+//! A branch of a `TTree`, and the way from its baskets to values: load, frame, convert.
 
 mod convert;
 mod framing;
 mod interpret;
+mod nested;
 mod packing;
+mod type_name;
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use punchcut::{AnySliceMut, AnyVec, match_dtype};
 
 pub(crate) use convert::numbers;
-use framing::{Framer, Framing};
+pub(crate) use framing::Framer;
+use framing::Framing;
 pub(crate) use interpret::interpret;
+use nested::Nested;
 use packing::Packing;
 
 use crate::error::check;
-use crate::format::basket::{Basket, Loader};
+use crate::format::basket::{Basket, Place};
 use crate::format::source::Source;
 use crate::performance::Counter;
-use crate::{ByteOrder, DTypeShape, Error, Item, Result, values};
+use crate::workers::Scratch;
+use crate::{Array, ByteOrder, DTypeShape, Error, Item, Result, values};
 
 /// How a branch's entries are written. A row is one step along its array's first dimension: an
 /// entry, or one element of a variable entry.
 #[derive(Clone, Debug)]
 pub(crate) struct Encoding {
-    pub(crate) item: Item,
-    pub(crate) dims: Vec<usize>,
+    pub(crate) layout: DTypeShape,
     framing: Framing,
     packing: Option<Packing>,
+    /// How to take each entry apart, if it is more than rows.
+    nested: Option<Nested>,
 }
 
 impl Encoding {
-    pub(crate) fn is_variable(&self) -> bool {
-        self.framing.is_variable()
+    fn rows(item: Item, dims: Vec<usize>, framing: Framing, packing: Option<Packing>) -> Self {
+        let layout =
+            DTypeShape { dims, is_variable: framing.is_variable(), ..DTypeShape::of(item) };
+        Self { layout, framing, packing, nested: None }
     }
 
-    /// Bytes of a row in a basket; at least 1.
+    fn nested(nested: Nested) -> Self {
+        let framing = Framing::Counted { skip: 0 };
+        Self { layout: nested.layout(), framing, packing: None, nested: Some(nested) }
+    }
+
+    pub(crate) fn is_nested(&self) -> bool {
+        self.nested.is_some()
+    }
+
+    /// Whether a basket's key usually tells how many rows it has.
+    pub(crate) fn is_measured_by_key(&self) -> bool {
+        !self.is_nested() && !matches!(self.framing, Framing::Text { .. } | Framing::Bits { .. })
+    }
+
+    /// Bytes of a row in a basket; at least 1, unless it is nested.
     pub(crate) fn stored_row(&self) -> usize {
-        self.packing.map_or_else(|| self.item.size(), Packing::size)
-            * self.dims.iter().product::<usize>()
+        self.packing.map_or_else(|| self.layout.item.size(), Packing::size)
+            * self.layout.row_items()
     }
 
     /// Whether its values can be handed over in the file's byte order.
     pub(crate) fn has_byte_order(&self) -> bool {
-        self.packing.is_none() && self.item.size() > 1
+        self.packing.is_none() && !self.is_nested() && self.layout.item.size() > 1
     }
 
     /// Turns whole rows, as they are stored, into `out`.
     pub(crate) fn convert(&self, order: ByteOrder, stored: &[u8], out: AnySliceMut<'_>) {
-        Counter::Decoding.time(|| match (self.packing, &self.item, out) {
+        Counter::Decoding.time(|| match (self.packing, &self.layout.item, out) {
             (Some(packing), _, out) => packing.unpack(stored, out),
             (_, Item::Record(leaves), AnySliceMut::U8(out)) if order == ByteOrder::Native => {
                 convert::records(leaves, stored, out);
@@ -81,14 +103,6 @@ pub(crate) struct Rows<'a> {
     pub(crate) offsets: Cow<'a, [usize]>,
 }
 
-/// One thread's buffers.
-#[derive(Default)]
-pub(crate) struct Scratch {
-    loader: Loader,
-    framer: Framer,
-    for_counter: Option<Box<Scratch>>,
-}
-
 impl Column {
     pub(crate) fn entries(&self) -> u64 {
         self.baskets.last().map_or(0, |basket| basket.entries.end)
@@ -110,6 +124,25 @@ impl Column {
         )
     }
 
+    /// Where in the file `entries` are, with their counts.
+    pub(crate) fn extents(&self, entries: &Range<u64>) -> Vec<Range<u64>> {
+        let own =
+            self.parts(entries.clone()).filter_map(|(index, _)| match self.baskets[index].place {
+                Place::File { seek, len } => Some(seek..seek.saturating_add(len as u64)),
+                Place::Tree(_) => None,
+            });
+        own.chain(self.counter.iter().flat_map(|counter| counter.extents(entries))).collect()
+    }
+
+    /// Roughly how many nanoseconds a basket takes, so that a few small ones start no threads.
+    pub(crate) fn cost(&self, index: usize) -> f64 {
+        let basket = &self.baskets[index];
+        let unpacked = self.bytes_per_entry as f64 * basket.len() as f64;
+        let is_compressed =
+            matches!(basket.place, Place::File { len, .. } if (len as f64) < unpacked);
+        1000.0 + unpacked * if is_compressed || self.encoding.is_nested() { 1.0 } else { 0.2 }
+    }
+
     fn at_basket(&self, index: usize, error: Error) -> Error {
         error.within(format_args!("{}: basket {index}", self.place))
     }
@@ -127,7 +160,7 @@ impl Column {
             .header(&self.source, basket)
             .and_then(|header| encoding.framing.count_rows(&header, encoding.stored_row()))
             .map_err(|error| self.at_basket(index, error))?;
-        Ok(if encoding.is_variable() {
+        Ok(if encoding.layout.is_variable {
             rows.filter(|_| part.len() == basket.len())
         } else {
             rows.map(|_| part.len())
@@ -144,7 +177,7 @@ impl Column {
         let (bytes, offsets) = self
             .frame(&self.baskets[index], scratch)
             .map_err(|error| self.at_basket(index, error))?;
-        let (rows, offsets) = if self.encoding.is_variable() {
+        let (rows, offsets) = if self.encoding.layout.is_variable {
             (offsets[part.start]..offsets[part.end], &offsets[part.start..=part.end])
         } else {
             (part, &[][..])
@@ -169,6 +202,9 @@ impl Column {
                     .counts(basket.entries.clone(), scratch.for_counter.get_or_insert_default())?;
                 scratch.framer.bound_by_counts(framing, size, &counts, contents.data.len())?;
             }
+            _ if framing == (Framing::Text { skip: 0 }) && !contents.header.has_table => {
+                scratch.framer.bound_strings(contents.data, basket.len())?;
+            }
             _ if framing == Framing::Fixed => {
                 return framing
                     .count_rows(&contents.header, size)
@@ -182,7 +218,7 @@ impl Column {
     /// Its values, as the lengths of another branch's entries.
     fn counts(&self, entries: Range<u64>, scratch: &mut Scratch) -> Result<Vec<usize>> {
         check!(entries.end <= self.entries(), "its counter has too few entries");
-        let (Item::Number(dtype), mut counts) = (&self.encoding.item, Vec::new()) else {
+        let (Item::Number(dtype), mut counts) = (&self.encoding.layout.item, Vec::new()) else {
             unreachable!("a counter is a number");
         };
         for (index, part) in self.parts(entries) {
@@ -194,63 +230,48 @@ impl Column {
         Ok(counts)
     }
 
-    /// Decodes a whole basket into buffers that are used again.
+    /// Decodes a part of a basket of a nested branch.
+    pub(crate) fn take_apart(
+        &self,
+        index: usize,
+        part: Range<usize>,
+        layout: &Arc<DTypeShape>,
+        scratch: &mut Scratch,
+    ) -> Result<Array<'static>> {
+        let nested = self.encoding.nested.as_ref().expect("the branch is nested");
+        let Scratch { loader, framer, .. } = scratch;
+        let array = loader.load(&self.source, &self.baskets[index]).and_then(|contents| {
+            Counter::Decoding.time(|| {
+                if !contents.header.has_table {
+                    return nested.decode_unbounded(
+                        contents.data,
+                        contents.header.entries,
+                        part,
+                        layout,
+                    );
+                }
+                contents.bounds(&mut framer.bounds)?;
+                nested.decode(contents.data, &framer.bounds[part.start..=part.end], layout)
+            })
+        });
+        array.map_err(|error| self.at_basket(index, error))
+    }
+
+    /// Decodes a whole basket into an array whose buffers are used again.
     pub(crate) fn decode(
         &self,
         index: usize,
-        layout: &DTypeShape,
-        into: &mut Decoded,
+        into: &mut Array<'static>,
         scratch: &mut Scratch,
     ) -> Result<()> {
-        let rows = self.rows(index, 0..self.baskets[index].len(), scratch)?;
-        values::resize(
-            &mut into.values,
-            rows.bytes.len() / self.encoding.stored_row() * layout.row_len(),
-        );
-        self.encoding.convert(layout.order, &rows.bytes, values::borrow_mut(&mut into.values));
-        into.offsets.clear();
-        into.offsets.extend_from_slice(&rows.offsets);
-        Ok(())
-    }
-}
-
-/// Values, and for variable entries their offsets.
-pub(crate) struct Decoded {
-    pub(crate) values: AnyVec,
-    pub(crate) offsets: Vec<usize>,
-}
-
-impl Decoded {
-    pub(crate) fn empty(layout: &DTypeShape) -> Self {
-        Self {
-            values: values::zeros(layout.storage(), 0).expect("it takes no memory"),
-            offsets: Vec::new(),
+        let (entries, layout) = (self.baskets[index].len(), Arc::clone(&into.layout));
+        if self.encoding.is_nested() {
+            *into = self.take_apart(index, 0..entries, &layout, scratch)?;
+            return Ok(());
         }
-    }
-}
-
-/// Keeps threads' buffers and codecs from one parallel loop to the next.
-#[derive(Default)]
-pub(crate) struct ScratchPool(Mutex<Vec<Scratch>>);
-
-pub(crate) struct Lent<'a> {
-    pub(crate) scratch: Scratch,
-    pool: &'a ScratchPool,
-}
-
-impl ScratchPool {
-    pub(crate) fn lend(&self) -> Lent<'_> {
-        let scratch = self.0.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        Lent { scratch: scratch.unwrap_or_default(), pool: self }
-    }
-}
-
-impl Drop for Lent<'_> {
-    fn drop(&mut self) {
-        self.pool
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(std::mem::take(&mut self.scratch));
+        let rows = self.rows(index, 0..entries, scratch)?;
+        let len = rows.bytes.len() / self.encoding.stored_row() * layout.row_len();
+        self.encoding.convert(layout.order, &rows.bytes, into.refill(entries, &rows.offsets, len));
+        Ok(())
     }
 }

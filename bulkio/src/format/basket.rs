@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::codec::{Codecs, MOST_EXPANSION};
+use super::codec::{self, MOST_EXPANSION};
 use super::cursor::Cursor;
 use super::key::Key;
 use super::source::Source;
@@ -51,12 +51,11 @@ pub(crate) struct Contents<'a> {
     table: &'a [u8],
 }
 
-/// One thread's buffers for loading baskets.
+/// One thread's buffers for loading baskets and pages.
 #[derive(Default)]
 pub(crate) struct Loader {
-    codecs: Codecs,
-    stored: Vec<u8>,
-    unpacked: Vec<u8>,
+    pub(crate) stored: Vec<u8>,
+    pub(crate) unpacked: Vec<u8>,
 }
 
 impl Header {
@@ -101,8 +100,12 @@ impl Header {
 }
 
 impl Embedded {
-    pub(crate) fn parse<'a>(cursor: &mut Cursor<'a>) -> Result<Self> {
+    /// None if only the key is here, as groot writes it for a basket that is in the file.
+    pub(crate) fn parse(cursor: &mut Cursor<'_>) -> Result<Option<Self>> {
         let (header, _, flag) = Header::parse(cursor)?;
+        if flag == 0 {
+            return Ok(None);
+        }
         // The flag is 1 with a table or 2 without, plus 10 with data, 40 with a second table,
         // and 80 if a counter implies the table.
         let mut table = &[][..];
@@ -120,7 +123,7 @@ impl Embedded {
             cursor.take(header.key_len).and_then(|_| cursor.take(header.data_len))?
         };
         let header = Header { has_table: !table.is_empty(), table_holds_sizes: false, ..header };
-        Ok(Self { header, data: data.into(), table: table.into() })
+        Ok(Some(Self { header, data: data.into(), table: table.into() }))
     }
 }
 
@@ -167,7 +170,7 @@ impl Loader {
             Place::File { seek, len } => {
                 let stored = Counter::Reading.time(|| source.read(seek, len, &mut self.stored))?;
                 let header = basket.expect(Header::in_file(stored, seek, len)?)?;
-                let bytes = self.codecs.unpack(
+                let bytes = codec::unpack(
                     &stored[header.key_len..],
                     header.unpacked_len,
                     &mut self.unpacked,

@@ -1,5 +1,7 @@
 //! Compressed records: blocks of up to 16 MiB, each after a nine-byte header.
 
+use std::cell::RefCell;
+
 use liblzma::stream::{Action, Status, Stream};
 
 use super::cursor::Cursor;
@@ -13,37 +15,37 @@ pub(crate) const MOST_EXPANSION: usize = 1 << 15;
 /// An xz stream states its own dictionary size; the highest level needs 65 MiB.
 const LZMA_MEMORY: u64 = 80 << 20;
 
-/// The state of each codec, made on first use and kept between baskets.
+/// The state of each codec, made on first use. Making it takes longer than a small basket.
 #[derive(Default)]
-pub(crate) struct Codecs {
+struct Codecs {
     zlib: Option<libdeflater::Decompressor>,
     zstd: Option<zstd::bulk::Decompressor<'static>>,
 }
 
-impl Codecs {
-    /// The `len` bytes that `stored` stands for. ROOT stores them raw if compression gains nothing.
-    pub(crate) fn unpack<'a>(
-        &mut self,
-        stored: &'a [u8],
-        len: usize,
-        buffer: &'a mut Vec<u8>,
-    ) -> Result<&'a [u8]> {
-        if stored.len() == len {
-            return Ok(stored);
-        }
-        let blocks = blocks(stored, len)?;
-        let mut free = room(buffer, len);
-        for (codec, input, output_len) in blocks {
-            let output = free.split_off_mut(..output_len).expect("the blocks add up to `len`");
-            let written = self.block(codec, input, output)?;
-            check!(
-                written == output_len,
-                "a compressed block has {written} of its {output_len} bytes"
-            );
-        }
-        Ok(&buffer[..len])
-    }
+thread_local! {
+    static CODECS: RefCell<Codecs> = RefCell::default();
+}
 
+/// The `len` bytes that `stored` stands for. ROOT stores them raw if compression gains nothing.
+pub(crate) fn unpack<'a>(
+    stored: &'a [u8],
+    len: usize,
+    buffer: &'a mut Vec<u8>,
+) -> Result<&'a [u8]> {
+    if stored.len() == len {
+        return Ok(stored);
+    }
+    let blocks = blocks(stored, len)?;
+    let mut free = room(buffer, len)?;
+    for (codec, input, output_len) in blocks {
+        let output = free.split_off_mut(..output_len).expect("the blocks add up to `len`");
+        let written = CODECS.with_borrow_mut(|codecs| codecs.block(codec, input, output))?;
+        check!(written == output_len, "a compressed block has {written} of its {output_len} bytes");
+    }
+    Ok(&buffer[..len])
+}
+
+impl Codecs {
     fn block(&mut self, codec: [u8; 2], input: &[u8], output: &mut [u8]) -> Result<usize> {
         match &codec {
             b"ZL" => {

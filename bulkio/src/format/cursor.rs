@@ -44,10 +44,12 @@ impl<'a> Cursor<'a> {
         Self { bytes, at: 0, key_len }
     }
 
+    #[inline]
     pub(crate) fn position(&self) -> usize {
         self.at
     }
 
+    #[inline]
     pub(crate) fn rest(&self) -> &'a [u8] {
         &self.bytes[self.at..]
     }
@@ -65,7 +67,7 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+    pub(crate) fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
         Ok(self.take(N)?.try_into().expect("it has that length"))
     }
 
@@ -74,6 +76,7 @@ impl<'a> Cursor<'a> {
         self.array().map(u8::from_be_bytes)
     }
 
+    #[inline]
     pub(crate) fn u16(&mut self) -> Result<u16> {
         self.array().map(u16::from_be_bytes)
     }
@@ -83,6 +86,7 @@ impl<'a> Cursor<'a> {
         self.array().map(u32::from_be_bytes)
     }
 
+    #[inline]
     pub(crate) fn i32(&mut self) -> Result<i32> {
         self.array().map(i32::from_be_bytes)
     }
@@ -99,13 +103,18 @@ impl<'a> Cursor<'a> {
         if is_wide { self.array().map(u64::from_be_bytes) } else { self.u32().map(u64::from) }
     }
 
-    /// A string after its length: one byte, or 255 and four more.
+    /// The length in front of a string: one byte, or 255 and four more.
+    #[inline]
+    pub(crate) fn string_len(&mut self) -> Result<usize> {
+        match self.u8()? {
+            255 => self.size(),
+            short => Ok(short.into()),
+        }
+    }
+
     #[inline]
     pub(crate) fn string(&mut self) -> Result<&'a [u8]> {
-        let len = match self.u8()? {
-            255 => self.size()?,
-            short => short.into(),
-        };
+        let len = self.string_len()?;
         self.take(len)
     }
 
@@ -121,10 +130,12 @@ impl<'a> Cursor<'a> {
     }
 
     /// Whether an object's header comes next. A few of ROOT's own classes write none.
+    #[inline]
     pub(crate) fn is_at_frame(&self) -> bool {
         self.clone().u32().is_ok_and(|word| word & (BYTE_COUNT | CLASS_TAG) == BYTE_COUNT)
     }
 
+    #[inline]
     fn byte_count(&mut self) -> Result<usize> {
         check!(self.is_at_frame(), "an object has no length");
         let len = (self.u32()? & !BYTE_COUNT) as usize;
@@ -132,6 +143,7 @@ impl<'a> Cursor<'a> {
         Ok(self.at + len)
     }
 
+    #[inline]
     pub(crate) fn frame(&mut self) -> Result<Frame> {
         let end = self.byte_count()?;
         Ok(Frame { version: self.u16()?, end })

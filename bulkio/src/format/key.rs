@@ -1,6 +1,6 @@
 //! The header in front of every record.
 
-use super::codec::Codecs;
+use super::codec;
 use super::cursor::Cursor;
 use super::source::Source;
 use crate::Result;
@@ -54,8 +54,7 @@ impl Record {
         let stored = source.read(seek, stored_len, &mut stored)?;
         let key = Key::parse(&mut Cursor::new(stored))?;
         key.expect(seek, stored_len)?;
-        let bytes =
-            Codecs::default().unpack(&stored[key.len..], key.unpacked_len, &mut unpacked)?;
+        let bytes = codec::unpack(&stored[key.len..], key.unpacked_len, &mut unpacked)?;
         Ok(Self { bytes: bytes.to_vec(), key_len: key.len })
     }
 

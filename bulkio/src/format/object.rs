@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use punchcut::DType;
+
 use super::basket::Embedded;
 use super::cursor::{Cursor, Pointer};
 use super::streamers::{Member, Streamers, code, dtype_of};
@@ -16,8 +18,8 @@ const MOST_DEPTH: usize = 128;
 pub(crate) type Id = usize;
 
 enum Value<'a> {
-    /// One number or several, each of this many bytes.
-    Numbers(&'a [u8], usize),
+    /// One number or several.
+    Numbers(&'a [u8], DType),
     Text(Cow<'a, str>),
     Objects(Vec<Option<Id>>),
 }
@@ -37,14 +39,15 @@ impl Object<'_> {
 
     /// Empty if there is no such member, here and below.
     pub(crate) fn integers(&self, name: &str) -> impl Iterator<Item = i64> + use<'_> {
-        let (bytes, size) = match self.get(name) {
-            Some(&Value::Numbers(bytes, size)) => (bytes, size),
-            _ => (&[][..], 1),
+        let (bytes, dtype) = match self.get(name) {
+            Some(&Value::Numbers(bytes, dtype)) => (bytes, dtype),
+            _ => (&[][..], DType::U8),
         };
-        bytes.chunks_exact(size).map(|number| {
-            number[1..]
-                .iter()
-                .fold(i64::from(number[0] as i8), |high, &low| high << 8 | i64::from(low))
+        bytes.chunks_exact(dtype.size()).map(move |number| {
+            let bits = (number[1..].iter())
+                .fold(i64::from(number[0] as i8), |high, &low| high << 8 | i64::from(low));
+            // Geant4 counts entries and bytes in doubles.
+            if dtype == DType::F64 { f64::from_bits(bits as u64) as i64 } else { bits }
         })
     }
 
@@ -102,15 +105,13 @@ impl<'a> Parser<'a> {
                 return Ok(());
             }
             "TBasket" => {
-                self.objects[id].basket = Some(Embedded::parse(&mut self.cursor)?.into());
+                self.objects[id].basket = Embedded::parse(&mut self.cursor)?.map(Arc::new);
                 return Ok(());
             }
             _ => {}
         }
         let frame = self.cursor.frame()?;
-        let layout =
-            self.streamers.versions(class).find(|class| class.version == i64::from(frame.version));
-        for member in layout.map_or(&[][..], |class| &class.members) {
+        for member in self.streamers.members(class, frame.version) {
             if member.is_base {
                 self.members(id, &member.name, depth + 1)?;
             } else if let Some(value) = self.value(id, member, depth + 1)? {
@@ -125,12 +126,14 @@ impl<'a> Parser<'a> {
 
     fn value(&mut self, id: Id, member: &'a Member, depth: usize) -> Result<Option<Value<'a>>> {
         let value = if let Some(dtype) = dtype_of(member.code) {
-            Value::Numbers(self.cursor.take(dtype.size())?, dtype.size())
+            Value::Numbers(self.cursor.take(dtype.size())?, dtype)
         } else if let Some(dtype) = dtype_of(member.code - code::COUNTED) {
-            let is_present = self.cursor.u8()? != 0;
+            let flag = self.cursor.u8()?;
             let count: usize =
-                if is_present { self.objects[id].integer(&member.counter)? } else { 0 };
-            Value::Numbers(self.cursor.take(count.saturating_mul(dtype.size()))?, dtype.size())
+                if flag == 0 { 0 } else { self.objects[id].integer(&member.counter)? };
+            // Geant4 describes places as four bytes, and widens them in a file of over 2 GB.
+            let dtype = if flag == 2 && member.name == "fBasketSeek" { DType::I64 } else { dtype };
+            Value::Numbers(self.cursor.take(count.saturating_mul(dtype.size()))?, dtype)
         } else {
             match member.code {
                 code::TSTRING => Value::Text(self.cursor.text()?),

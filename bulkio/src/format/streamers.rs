@@ -1,6 +1,7 @@
 //! The file's own description of its classes. Only the classes that hold it are known beforehand.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use punchcut::DType;
 
@@ -24,6 +25,7 @@ pub(crate) mod code {
     pub(crate) const INLINE_POINTER: i64 = 63;
     pub(crate) const POINTER: i64 = 64;
     pub(crate) const TSTRING: i64 = 65;
+    pub(crate) const TSTRING_ARRAY: i64 = TSTRING + ARRAY;
 }
 
 /// The type of a number that is stored as it is. A `long` is always eight bytes in a file.
@@ -45,7 +47,7 @@ pub(crate) fn dtype_of(code: i64) -> Option<DType> {
 }
 
 /// A base class or a data member.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Member {
     pub(crate) name: String,
     /// Its comment in the C++ source, which holds the range of a packed float.
@@ -87,6 +89,51 @@ impl Streamers {
     /// Every version of a class that the file holds.
     pub(crate) fn versions(&self, class: &str) -> impl Iterator<Item = &Class> {
         self.0.get(class).into_iter().flatten()
+    }
+
+    /// The members of one version of a class; none if it is unknown.
+    pub(crate) fn members(&self, class: &str, version: u16) -> &[Member] {
+        match self.versions(class).find(|class| class.version == i64::from(version)) {
+            Some(class) => &class.members,
+            None => undescribed(class, version),
+        }
+    }
+}
+
+/// groot leaves the classes of leaves and branches undescribed. These are the members that we use.
+fn undescribed(class: &str, version: u16) -> &'static [Member] {
+    fn class_of(base: &str, members: &[(&str, i64)]) -> Vec<Member> {
+        let base = Member { name: base.into(), is_base: true, ..Member::default() };
+        let members = members.iter().map(|&(name, code)| Member {
+            name: name.into(),
+            code,
+            type_name: if code == code::POINTER { "TLeaf*".into() } else { String::new() },
+            ..Member::default()
+        });
+        [base].into_iter().chain(members).collect()
+    }
+    static LEAF: LazyLock<Vec<Member>> = LazyLock::new(|| {
+        let sizes = [("fLen", 3), ("fLenType", 3), ("fOffset", 3)];
+        let rest = [("fIsRange", 18), ("fIsUnsigned", 18), ("fLeafCount", code::POINTER)];
+        class_of("TNamed", &[sizes, rest].concat())
+    });
+    static TYPED_LEAF: LazyLock<Vec<Member>> = LazyLock::new(|| class_of("TLeaf", &[]));
+    static ELEMENT: LazyLock<Vec<Member>> = LazyLock::new(|| {
+        let names = ["fClassName", "fParentName", "fClonesName"].map(|name| (name, code::TSTRING));
+        let numbers = [
+            ("fCheckSum", 13),
+            ("fClassVersion", 2),
+            ("fID", 3),
+            ("fType", 3),
+            ("fStreamerType", 3),
+        ];
+        class_of("TBranch", &[&names[..], &numbers].concat())
+    });
+    match (class, version) {
+        ("TLeaf", 2) => &LEAF,
+        ("TBranchElement", 10) => &ELEMENT,
+        _ if class.strip_prefix("TLeaf").is_some_and(|kind| !kind.is_empty()) => &TYPED_LEAF,
+        _ => &[],
     }
 }
 

@@ -1,18 +1,19 @@
 //! Entries as records: the columns of each cluster, spread into rows.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use punchcut::{AnyVec, Record};
 
-use super::arrays::measure;
-use super::clusters::Stream;
+use super::baskets;
+use super::stream::Stream;
 use crate::array::Values;
-use crate::column::ScratchPool;
 use crate::dtypeshape::type_name;
+use crate::format::remote::Fetched;
 use crate::performance::Counter;
-use crate::selection::{Picked, Picks};
-use crate::{Array, ByteOrder, DTypeShape, Error, Item, Leaf, Result, Selection, Tree, values};
+use crate::selection::{Picked, Picks, fetch};
+use crate::store::Store;
+use crate::workers::Workers;
+use crate::{Array, DTypeShape, Error, Item, Leaf, Result, Selection, Tree, ntuple, values};
 
 /// Rows are filled a field at a time, in blocks that stay in the cache.
 const BLOCK_BYTES: usize = 32 << 10;
@@ -27,12 +28,13 @@ impl Tree {
     /// # Errors
     /// As [`Tree::arrays`], or if a field has no branch of its type and dimensions.
     pub fn recarray<R: Record>(&self, selection: impl Into<Selection>) -> Result<Vec<R>> {
-        let (picks, entries) = pick_rows(self, selection.into())?;
+        let selection = selection.into().swap_bytes(true);
+        let (picks, entries) = pick_rows(self, &selection)?;
         let parts: Vec<Part> = picks.columns.iter().flat_map(parts).collect();
         let fields =
             R::fields().into_iter().map(|field| Ok((find(&parts, &field)?.clone(), field.offset)));
         let fields = fields.collect::<Result<_>>().map_err(|error| error.within(&self.place))?;
-        let plan = Plan::new(fields, entries)?;
+        let plan = Plan::new(self, fields, entries, &selection)?;
 
         let (len, mut rows) = (plan.len(), Vec::<R>::new());
         rows.try_reserve_exact(len).map_err(|_| values::too_large::<R>(len))?;
@@ -51,12 +53,24 @@ impl Tree {
     /// # Errors
     /// As [`Tree::arrays`], or if any selected branch cannot be read or varies in length.
     pub fn any_recarray(&self, selection: impl Into<Selection>) -> Result<Array<'static>> {
-        let (picks, entries) = pick_rows(self, selection.into())?;
+        let selection = selection.into().swap_bytes(true);
+        let (picks, entries) = pick_rows(self, &selection)?;
+        self.records(&picks, entries, &selection)
+    }
+
+    pub(super) fn records(
+        &self,
+        picks: &Picks,
+        entries: Range<u64>,
+        selection: &Selection,
+    ) -> Result<Array<'static>> {
         if let Some((_, reason)) = picks.skipped.first() {
             return Err(reason.clone());
         }
-        if let Some(Picked { layout, .. }) =
-            picks.columns.iter().find(|picked| picked.layout.is_variable)
+        if let Some(Picked { layout, .. }) = picks
+            .columns
+            .iter()
+            .find(|picked| picked.layout.is_variable || picked.layout.item.is_nested())
         {
             return Err(Error::argument(
                 &layout.name,
@@ -74,33 +88,21 @@ impl Tree {
         if fields.is_empty() {
             return Err(Error::argument("branches", "empty", "at least one"));
         }
-        let (plan, mut bytes) = (Plan::new(fields, entries)?, Vec::new());
-        let len = plan.len().saturating_mul(size);
+        let (plan, mut bytes) = (Plan::new(self, fields, entries, selection)?, Vec::new());
+        let (rows, len) = (plan.len(), plan.len().saturating_mul(size));
         bytes
             .try_reserve_exact(len)
             .map_err(|_| values::too_large::<u8>(len).within(&self.place))?;
         plan.fill(size, |block| bytes.extend_from_slice(block))?;
-        let layout = DTypeShape {
-            name: String::new(),
-            group: None,
-            item: Item::Record(leaves),
-            order: ByteOrder::Native,
-            is_variable: false,
-            dims: Vec::new(),
-            entries: picks.entries(self),
-        };
-        Ok(Array {
-            layout: layout.into(),
-            values: Values::Owned(AnyVec::U8(bytes)),
-            offsets: Cow::default(),
-        })
+        let layout =
+            DTypeShape { entries: picks.entries(self), ..DTypeShape::of(Item::Record(leaves)) };
+        Ok(Array::flat(layout.into(), rows, Values::Owned(AnyVec::U8(bytes)), Vec::new()))
     }
 }
 
-/// The selected branches that have all the selected entries, in native byte order, and those entries.
-fn pick_rows(tree: &Tree, selection: Selection) -> Result<(Picks, Range<u64>)> {
-    let selection = selection.swap_bytes(true);
-    let mut picks = Picks::new(tree, &selection)?;
+/// The selected branches that have all the selected entries, and those entries.
+fn pick_rows(tree: &Tree, selection: &Selection) -> Result<(Picks, Range<u64>)> {
+    let mut picks = Picks::new(tree, selection)?;
     let entries = selection.range(picks.entries(tree));
     picks.require(entries.end)?;
     Ok((picks, entries))
@@ -152,7 +154,8 @@ fn find<'p>(parts: &'p [Part], field: &punchcut::Field) -> Result<&'p Part> {
 }
 
 struct Plan {
-    columns: Vec<Picked>,
+    stream: Stream,
+    _fetched: Fetched,
     /// Each field's column, its place in that column's rows, and its offset in a record.
     fields: Vec<(usize, Leaf, usize)>,
     entries: Range<u64>,
@@ -160,15 +163,32 @@ struct Plan {
 
 impl Plan {
     /// Checks that the baskets hold as many entries as will be allocated.
-    fn new(parts: Vec<(Part, usize)>, entries: Range<u64>) -> Result<Self> {
+    fn new(
+        tree: &Tree,
+        parts: Vec<(Part, usize)>,
+        entries: Range<u64>,
+        selection: &Selection,
+    ) -> Result<Self> {
         let (mut columns, mut fields) = (Vec::<Picked>::new(), Vec::new());
         for ((picked, leaf), offset) in parts {
             let known = columns.iter().position(|other| other.layout.name == picked.layout.name);
             fields.push((known.unwrap_or(columns.len()), leaf, offset));
             columns.extend(known.is_none().then_some(picked));
         }
-        measure(&columns, &entries, &ScratchPool::default())?;
-        Ok(Self { columns, fields, entries })
+        let fetched = fetch(&tree.source, &columns, &entries)?;
+        let workers = Workers::new(&selection.stop_check);
+        for picked in &columns {
+            match &picked.store {
+                Store::Baskets(column) => {
+                    drop(baskets::measure(&[(column, &picked.layout)], &entries, &workers)?)
+                }
+                Store::Pages(column) => {
+                    drop(ntuple::measure(&[(column, &picked.layout)], &entries, &workers)?)
+                }
+            }
+        }
+        let stream = Stream::new(tree, columns, entries.clone(), None, workers);
+        Ok(Self { stream, _fetched: fetched, fields, entries })
     }
 
     fn len(&self) -> usize {
@@ -179,7 +199,7 @@ impl Plan {
     fn fill(self, size: usize, mut append: impl FnMut(&[u8])) -> Result<()> {
         let block_rows = (BLOCK_BYTES / size).max(16).min(self.len().max(1));
         let mut block = values::zeroed(block_rows.saturating_mul(size))?;
-        let mut stream = Stream::new(self.columns, self.entries, None);
+        let mut stream = self.stream;
         while let Some(cluster) = stream.advance()? {
             let arrays: Vec<_> = stream.queues.iter().map(|queue| queue.view(&cluster)).collect();
             let len = (cluster.end - cluster.start) as usize;

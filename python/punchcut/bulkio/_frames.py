@@ -1,24 +1,46 @@
 """Arrays as pandas data frames."""
 
-import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
-from ._jagged import Jagged, Strings
-from ._read import arrays, iterate
-from ._request import Branches, Path
+from ._arrow import Exported
+from ._jagged import Jagged, Records, Strings
+
+
+@cache
+def _has_pyarrow() -> bool:
+    return find_spec("pyarrow") is not None
+
+
+def _variable(array: Jagged) -> Any:
+    """A column on the array's own buffers; without pyarrow, one of Python objects."""
+    if not _has_pyarrow():
+        if isinstance(array, Strings):
+            return array.tolist() or np.empty(0, str)
+        return np.fromiter(array, object, len(array))
+    import pandas as pd
+    import pyarrow as pa
+
+    column, text = pa.array(Exported(array)), pd.api.types.pandas_dtype("str")
+    # Since pandas 3, its own type for text is made of Arrow's.
+    if isinstance(array, Strings) and isinstance(text, pd.StringDtype):
+        return text.__from_arrow__(column)
+    return pd.arrays.ArrowExtensionArray(column)
 
 
 def _columns(name: str, array: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(array, Mapping):
         for inner, member in array.items():
             yield from _columns(f"{name}/{inner}", member)
-    elif isinstance(array, Strings):
-        yield name, array.tolist() or np.empty(0, str)
     elif isinstance(array, Jagged):
-        yield name, np.fromiter(array, object, len(array))
+        yield name, _variable(array)
+    elif isinstance(array, Records):
+        for leaf, member in array.members.items():
+            yield from _columns(f"{name}.{leaf}", member)
     elif array.dtype.names:
         for leaf in array.dtype.names:
             yield from _columns(f"{name}.{leaf}", array[leaf])
@@ -31,49 +53,10 @@ def _columns(name: str, array: Any) -> Iterator[tuple[str, Any]]:
         yield name, array
 
 
-def _frame(named: Mapping[str, Any], start: int) -> Any:
+def to_frame(named: Mapping[str, Any], start: int) -> Any:
     import pandas as pd
 
     columns = dict(column for item in named.items() for column in _columns(*item))
     frame = pd.DataFrame(columns, copy=False)
     frame.index = pd.RangeIndex(start, start + len(frame))
     return frame
-
-
-def pandas(
-    path: Path,
-    tree: str,
-    branches: Branches = None,
-    *,
-    entry_start: int = 0,
-    entry_stop: int | None = None,
-    n_jobs: int | None = None,
-) -> Any:
-    """A data frame, indexed by entry, with a column for each number, string or list."""
-    # With a stop, a branch that was filled less often than its tree counts as unreadable.
-    stop = sys.maxsize if entry_stop is None else entry_stop
-    named = arrays(path, tree, branches, entry_start=entry_start, entry_stop=stop, n_jobs=n_jobs)
-    return _frame(named, entry_start)
-
-
-def iterate_pandas(
-    paths: Path | Iterable[Path],
-    tree: str,
-    branches: Branches = None,
-    *,
-    entry_start: int = 0,
-    entry_stop: int | None = None,
-    step: int | None = None,
-    n_jobs: int | None = None,
-) -> Iterator[Any]:
-    """Yields each cluster of `iterate` as a data frame, indexed by entry."""
-    for start, _, named in iterate(
-        paths,
-        tree,
-        branches,
-        entry_start=entry_start,
-        entry_stop=entry_stop,
-        step=step,
-        n_jobs=n_jobs,
-    ):
-        yield _frame(named, start)

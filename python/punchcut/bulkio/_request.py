@@ -1,14 +1,12 @@
 """The arguments that all reads share, checked."""
 
 import operator
-import os
 import sys
 from collections.abc import Iterable
 from typing import TypeAlias
 
 from .._threads import thread_count
 
-Path: TypeAlias = str | os.PathLike[str]
 Branches: TypeAlias = str | Iterable[str] | None
 
 

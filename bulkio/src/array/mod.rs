@@ -1,11 +1,16 @@
 //! What reads return: arrays that own their memory or borrow it, and maps of them.
 
+mod build;
+mod memory;
+
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use punchcut::ndarray::ArrayViewD;
 use punchcut::{AnySlice, AnyVec, Element, match_dtype};
+
+pub(crate) use memory::Memory;
 
 use crate::column::numbers;
 use crate::{ByteOrder, DTypeShape, Error, Item, Result, values};
@@ -17,15 +22,20 @@ pub(crate) enum Values<'a> {
 }
 
 /// The values of some entries of one branch. An `Array<'static>` owns them.
+///
+/// Numbers, strings and lists of numbers are one array. Anything deeper has [inner](Self::inner)
+/// arrays: a `vector<vector<float>>` is offsets into the entries of a list of `f32`.
 #[derive(Clone, Debug)]
 pub struct Array<'a> {
     pub(crate) layout: Arc<DTypeShape>,
     pub(crate) values: Values<'a>,
     /// Empty unless entries vary in length.
     pub(crate) offsets: Cow<'a, [usize]>,
+    pub(crate) entries: usize,
+    pub(crate) inner: Vec<Array<'a>>,
 }
 
-impl Array<'_> {
+impl<'a> Array<'a> {
     /// Its name and type.
     pub fn dtypeshape(&self) -> &DTypeShape {
         &self.layout
@@ -33,11 +43,11 @@ impl Array<'_> {
 
     /// How many entries it holds.
     pub fn entries(&self) -> usize {
-        self.offsets().map_or_else(|| self.rows(), |offsets| offsets.len() - 1)
+        self.entries
     }
 
     fn rows(&self) -> usize {
-        match_dtype!(self.storage(), AnySlice(typed) => typed.len()) / self.layout.row_len()
+        self.offsets.last().copied().unwrap_or(self.entries)
     }
 
     /// The number of entries, or of elements in all variable entries; then the fixed dimensions.
@@ -50,7 +60,27 @@ impl Array<'_> {
         self.layout.is_variable.then_some(&self.offsets)
     }
 
-    /// Its memory, of type [`DTypeShape::storage`], for a kernel with `dispatch`.
+    /// The array of the elements of an [`Item::Nested`], or of each member of an [`Item::Struct`];
+    /// otherwise none. Each has an entry for every item in this array's [shape](Self::shape).
+    pub fn inner(&self) -> &[Self] {
+        &self.inner
+    }
+
+    /// The inner array of one member of a struct.
+    ///
+    /// # Errors
+    /// If it has no such member.
+    pub fn member(&self, name: &str) -> Result<&Self> {
+        let Item::Struct(members) = &self.layout.item else {
+            return Err(self.mismatch("a struct"));
+        };
+        self.inner.iter().find(|member| member.layout.name == name).ok_or_else(|| {
+            Error::not_found("member", name, members.iter().map(|member| &member.name))
+        })
+    }
+
+    /// Its memory, of type [`DTypeShape::storage`], for a kernel with `dispatch`. It is empty if
+    /// the values are in inner arrays.
     pub fn storage(&self) -> AnySlice<'_> {
         match &self.values {
             Values::Owned(values) => values::borrow(values),
@@ -68,8 +98,8 @@ impl Array<'_> {
     /// # Errors
     /// Unless they are `T`s in this machine's byte order.
     pub fn values<T: Element>(&self) -> Result<&[T]> {
-        let is_plain =
-            self.layout.order == ByteOrder::Native && !matches!(self.layout.item, Item::Record(_));
+        let is_plain = self.layout.order == ByteOrder::Native
+            && matches!(self.layout.item, Item::Number(_) | Item::Text);
         T::slice(self.storage()).filter(|_| is_plain).ok_or_else(|| self.mismatch(T::DTYPE.name()))
     }
 
@@ -112,7 +142,7 @@ impl Array<'_> {
         values::copy_strided(records, self.layout.row_len(), &mut bytes, leaf.size(), leaf.size());
         let mut values = values::zeros(layout.storage(), self.rows() * layout.row_len())?;
         numbers(&bytes, false, values::borrow_mut(&mut values))?;
-        Ok(Array { layout: layout.into(), values: Values::Owned(values), offsets: Cow::default() })
+        Ok(Array::flat(layout.into(), self.entries, Values::Owned(values), Vec::new()))
     }
 
     /// Its [storage](Self::storage) and [offsets](Self::offsets), copied only if they are borrowed.
@@ -124,6 +154,13 @@ impl Array<'_> {
             }
         };
         (values, self.layout.is_variable.then(|| self.offsets.into_owned()))
+    }
+
+    /// Its [parts](Self::into_parts), and its [inner](Self::inner) arrays.
+    pub fn into_nested_parts(mut self) -> (AnyVec, Option<Vec<usize>>, Vec<Self>) {
+        let inner = std::mem::take(&mut self.inner);
+        let (values, offsets) = self.into_parts();
+        (values, offsets, inner)
     }
 
     fn mismatch(&self, expected: &str) -> Error {
