@@ -30,6 +30,7 @@ fn check(array: &Array<'_>, expected: &Value) -> Result<(), Box<dyn Error>> {
             let name = dtype.name().replace('i', "int").replace('u', "uint").replace('f', "float");
             (if layout.is_variable { "variable" } else { "fixed" }, name)
         }
+        _ => return Err(format!("it is of type {layout}").into()),
     };
     same("kind", kind.into())?;
     same("dtype", Value::String(dtype))?;

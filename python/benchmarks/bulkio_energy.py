@@ -40,6 +40,12 @@ def output(*command: Any, **options: Any) -> str:
     return str(run.stdout)
 
 
+def compile_with_root(target: Path) -> None:
+    """Builds the program of that name in the folder `root`."""
+    compiler, *flags = shlex.split(output("root-config", "--cxx", "--cflags", "--libs"))
+    output(compiler, *FASTEST, HERE / "root" / f"{target.name}.cxx", *flags, "-o", target)
+
+
 def program(*command: Any, threads: int = 1) -> Figures:
     """A program times itself, so that starting it does not count."""
     lines = output(*command, env={**os.environ, "RAYON_NUM_THREADS": str(threads)}).splitlines()
@@ -101,8 +107,7 @@ def main() -> None:
     results = []
     with tempfile.TemporaryDirectory() as folder:
         root, path = Path(folder, "energy"), Path(folder, "events.root")
-        compiler, *flags = shlex.split(output("root-config", "--cxx", "--cflags", "--libs"))
-        output(compiler, *FASTEST, HERE / "root" / "energy.cxx", *flags, "-o", root)
+        compile_with_root(root)
         for codec, setting in COMPRESSION.items():
             output(root, "write", path, str(setting))
             results += [measure(codec, path, root, threads) for threads in (1, 2)]

@@ -8,7 +8,7 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 
 from punchcut import bulkio
 
@@ -167,7 +167,7 @@ def test_an_ntuple_fills_out_and_rows():
 
 
 def test_variants_and_unsplit_objects_are_refused():
-    with pytest.raises(bulkio.UnsupportedError, match="`mixed/either`.*variant"):
+    with pytest.raises(bulkio.UnsupportedError, match=r"`mixed/either`.*variant"):
         bulkio.arrays(DATA / "ntuple.root", "events", "either")
     with pytest.warns(UserWarning, match="variant") as caught:
         assert list(bulkio.arrays(DATA / "ntuple.root", "events", "mixed")["mixed"]) == ["n"]
@@ -201,11 +201,22 @@ def test_what_uproot_writes_by_default_is_read(tmp_path, codec):
     assert found.type.content == data.type.content and found.tolist() == data[5:280].tolist()
 
 
-def assert_same(ours, theirs):
-    if ours.tolist() != theirs.tolist():
-        # uproot rounds a quantized number in another order than ROOT.
-        assert_array_equal(ours.ndim, 1)
-        assert_allclose(ours, theirs, rtol=3e-7, atol=3e-7)
+def test_geant4_ntuples_are_read_by_column_and_by_row():
+    expected = [
+        {"n": e, "word": chr(97 + e % 26) * (e % 5), "hits": [e / 4] * (e % 4)} for e in ENTRIES
+    ]
+    assert bulkio.awkward(DATA / "geant4.root", "columns").tolist() == expected
+    rows = bulkio.awkward(DATA / "geant4.root", "rows")["row_wise_branch"]
+    assert rows[["n", "word", "hits"]].tolist() == expected
+
+
+def assert_same(name, ours, theirs):
+    if name.startswith("quant"):
+        # uproot rounds these in another order than ROOT.
+        assert_allclose(ours, theirs, rtol=3e-7)
+    else:
+        # As text, so that a NaN equals itself.
+        assert str(ours.tolist()) == str(theirs.tolist()), name
 
 
 @pytest.mark.skipif(not SAMPLES.is_dir(), reason="the real files are not part of the repository")
@@ -214,13 +225,13 @@ def test_real_files_agree_with_uproot(path):
     with bulkio.open(path) as file, uproot.open(path) as peer:
         assert file.trees()
         for name in file:
-            theirs = peer[name]
             with warnings.catch_warnings(action="ignore"):
-                ours = file[name].awkward()
-            expected = theirs.keys(recursive=False)
-            assert ours.fields == [field for field in expected if "variant" not in field] or (
-                ours.fields == [*(field for field in expected if "variant" not in field), "array_lv"]
-            )
-            whole = theirs.arrays() if "RNTuple" in peer.classname_of(name) else None
-            for field in ours.fields:
-                assert_same(ours[field], theirs[field].array() if whole is None else whole[field])
+                ours, theirs = file[name].awkward(), peer[name]
+            if "RNTuple" in peer.classname_of(name):
+                whole = theirs.arrays()
+                expected = {field: whole[field] for field in whole.fields if "variant" not in field}
+            else:
+                expected = {branch.name: branch.array() for branch in theirs.branches}
+            assert ours.fields == list(expected)
+            for field, array in expected.items():
+                assert_same(field, ours[field], array)

@@ -5,5 +5,7 @@
 mod exercise;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    exercise::exercise(bytes);
+    let mut bytes = bytes.to_vec();
+    exercise::reseal(&mut bytes);
+    exercise::exercise(&bytes);
 });

@@ -157,6 +157,8 @@ impl<'a> Cursor<'a> {
         let end = self.byte_count()?;
         let class = match self.u32()? {
             NEW_CLASS => self.class_name()?,
+            // groot puts a length in front of a tag too.
+            tag if tag & CLASS_TAG == 0 => return Ok(Pointer::Tag(tag as usize)),
             // The name is read where it was first written, which may be inside a skipped object.
             earlier => {
                 let at = ((earlier & !CLASS_TAG) as usize).wrapping_sub(self.key_len + TAG_OFFSET);

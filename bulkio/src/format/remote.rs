@@ -56,7 +56,12 @@ impl Remote {
         extents.sort_unstable_by_key(|extent| extent.start);
         // Those that overlap or lie past the end are damaged, and their own read will say so.
         extents.dedup_by(|next, kept| next.start < kept.end);
-        extents.retain(|extent| extent.end <= source.len);
+        let is_in_ends = |extent: &Range<u64>| {
+            self.ends.iter().any(|(start, bytes)| {
+                *start <= extent.start && extent.end <= start + bytes.len() as u64
+            })
+        };
+        extents.retain(|extent| extent.end <= source.len && !is_in_ends(extent));
         let mut fetched = Fetched::new();
         {
             let mut held = self.held();

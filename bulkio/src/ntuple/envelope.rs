@@ -75,6 +75,11 @@ pub(super) struct Blobs {
 }
 
 impl Blobs {
+    /// Bounds a count of things that take no bytes, by what compression could have hidden.
+    pub(super) fn could_hold(&self, count: u64) -> bool {
+        count / codec::MOST_EXPANSION as u64 <= self.source.len
+    }
+
     pub(super) fn file_len(&self) -> u64 {
         self.source.len
     }

@@ -139,7 +139,7 @@ impl Builder<'_> {
             // An array, an enum or an atomic only wraps its child.
             (Role::Plain, 0, &[child]) => self.field(child, context),
             (Role::Collection, 1, children) => {
-                let ends = self.column(field, 0..width, true, context)?;
+                let ends = self.column(field, (0, width), true, context)?;
                 let is_optional = [&field.type_name, &field.type_alias]
                     .iter()
                     .any(|name| name.starts_with("std::optional<"));
@@ -154,10 +154,10 @@ impl Builder<'_> {
                 })
             }
             (Role::Plain, 1, []) if field.type_name.contains("RNTupleCardinality<") => {
-                Parsed::leaf(self.column(field, 0..width, true, context).map(Node::Counts))
+                Parsed::leaf(self.column(field, (0, width), true, context).map(Node::Counts))
             }
             (Role::Plain, 1, []) => {
-                let elements = self.column(field, 0..width, false, context)?;
+                let elements = self.column(field, (0, width), false, context)?;
                 let stored = columns[field.columns[0]].encoding.clone()?.dtype;
                 Parsed::leaf(Ok(Node::Numbers(
                     declared(&field.type_name).unwrap_or(stored),
@@ -165,9 +165,9 @@ impl Builder<'_> {
                 )))
             }
             (Role::Plain, 2, []) => {
-                let ends = self.column(field, 0..width, true, context)?;
+                let ends = self.column(field, (0, width), true, context)?;
                 let letters =
-                    Node::Numbers(DType::U8, self.column(field, 1..width, false, inside)?).into();
+                    Node::Numbers(DType::U8, self.column(field, (1, width), false, inside)?).into();
                 Parsed::leaf(Ok(Node::Text { ends, letters }))
             }
             _ => {
@@ -209,21 +209,21 @@ impl Builder<'_> {
         }
     }
 
-    /// The column at `index.start` in each of a field's representations of `index.end` columns.
+    /// The column at `index` in each of a field's representations of `width` columns.
     fn column(
         &mut self,
         field: &FieldRecord,
-        index: std::ops::Range<usize>,
+        (index, width): (usize, usize),
         is_index: bool,
         context: Context,
     ) -> Result<Arc<Elements>> {
-        let ids = || field.columns.iter().copied().skip(index.start).step_by(index.end);
+        let ids = || field.columns.iter().copied().skip(index).step_by(width);
         for id in ids() {
             let is_sound = self.schema.columns[id].encoding.clone()?.is_index == is_index;
             check!(is_sound, "column {id} does not suit the type `{}`", field.type_name);
         }
         let per_entry = (!context.is_in_collection).then_some(context.repetitions);
-        if let Some(known) = self.elements.get(&field.columns[index.start]) {
+        if let Some(known) = self.elements.get(&field.columns[index]) {
             check!(
                 known.per_entry == per_entry,
                 "it does not have the shape of the field it projects"
@@ -255,15 +255,11 @@ impl Builder<'_> {
                 page.len()
             );
         }
-        // No byte stands for these zeros, so they are held to what compression could have hidden.
-        check!(
-            first_stored / MOST_EXPANSION as u64 <= file_len,
-            "it starts at element {first_stored}"
-        );
+        check!(self.storage.blobs.could_hold(first_stored), "it starts at element {first_stored}");
         let bytes =
             pages.iter().map(|page| page.unpacked_len() as u64).fold(0, u64::saturating_add);
         let elements = Arc::new(Elements { pages, per_entry, first_stored, bytes });
-        self.elements.insert(field.columns[index.start], Arc::clone(&elements));
+        self.elements.insert(field.columns[index], Arc::clone(&elements));
         Ok(elements)
     }
 }

@@ -163,6 +163,10 @@ fn expand<'a>(
             });
             expand(field, element, &scaled.collect::<Vec<_>>(), steps)?;
         }
+        Node::Struct(members) if members.is_empty() => {
+            let most = spans.iter().map(|span| span.items.end).max().unwrap_or(0);
+            check!(field.storage.blobs.could_hold(most), "it claims {most} empty structs");
+        }
         Node::Struct(members) => {
             members.iter().try_for_each(|(_, member)| expand(field, member, spans, steps))?;
         }

@@ -12,7 +12,7 @@ use rand::{RngExt, SeedableRng};
 
 use crate::expected::assert_holds;
 use crate::{assert_fails, path};
-use exercise::exercise;
+use exercise::{exercise, reseal};
 
 thread_local! {
     static LARGEST_ALLOCATION: Cell<usize> = const { Cell::new(0) };
@@ -49,9 +49,16 @@ fn find(bytes: &[u8], wanted: &[u8]) -> usize {
 fn mutations_never_panic_or_allocate_by_a_header() {
     let mut rng = rand_pcg::Pcg64::seed_from_u64(3);
     // Only in an uncompressed file does a changed byte get past the codec to the parser.
-    for (file, rounds) in
-        [("none.root", 1500), ("zstd.root", 150), ("lz4.root", 100), ("no-offsets.root", 150)]
-    {
+    for (file, rounds) in [
+        ("none.root", 1500),
+        ("zstd.root", 150),
+        ("lz4.root", 100),
+        ("no-offsets.root", 150),
+        ("nested-none.root", 200),
+        ("geant4.root", 500),
+        ("ntuple-none.root", 500),
+        ("ntuple.root", 100),
+    ] {
         let sound = bytes(file);
         let (all, mut noticed) = (exercise(&sound), 0);
         for _ in 0..rounds {
@@ -64,10 +71,14 @@ fn mutations_never_panic_or_allocate_by_a_header() {
                     _ => {
                         let extreme =
                             [0, 1, i32::MAX, -1, i32::MIN, 1 << 30][rng.random_range(0..6)];
-                        bytes[at..][..4].copy_from_slice(&extreme.to_be_bytes());
+                        let is_ntuple = file.starts_with("ntuple");
+                        let word =
+                            if is_ntuple { extreme.to_le_bytes() } else { extreme.to_be_bytes() };
+                        bytes[at..][..4].copy_from_slice(&word);
                     }
                 }
             }
+            reseal(&mut bytes);
             noticed += usize::from(threads::with_count(Some(1), || exercise(&bytes)) < all);
         }
         assert!(noticed > rounds / 5, "only {noticed} of {rounds} were noticed in {file}");
@@ -109,5 +120,31 @@ fn a_damaged_basket_is_named_and_spoils_no_other() {
             tree.arrays(Selection::new(["f64"]).entries(190..)).unwrap().get("f64").unwrap(),
             190..200,
         );
+    }
+}
+
+#[test]
+fn each_checksum_of_an_ntuple_is_checked() {
+    let read = |bytes| File::from_bytes(bytes)?.tree("events")?.arrays(Selection::all());
+    let mut messages = Vec::new();
+    for (file, stride) in [("ntuple-none.root", 47), ("ntuple.root", 23)] {
+        let sound = bytes(file);
+        for at in (0..sound.len()).step_by(stride) {
+            let mut bytes = sound.clone();
+            bytes[at] ^= 4;
+            match read(bytes) {
+                Err(error) => messages.push(error.to_string()),
+                // With checksums on its pages, no change to a value can pass.
+                Ok(arrays) if file == "ntuple.root" => {
+                    crate::nested::assert_all_hold(&arrays, 0..50)
+                }
+                Ok(_) => {}
+            }
+        }
+    }
+    for place in ["anchor", "header", "footer", "page list", "field `deep`: cluster 1: page at"] {
+        let names_it =
+            |message: &String| message.contains(place) && message.contains("checksum is wrong");
+        assert!(messages.iter().any(names_it), "{place}");
     }
 }

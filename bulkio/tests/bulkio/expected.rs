@@ -49,6 +49,10 @@ pub(crate) fn entry(name: &str, entry: u64) -> Option<(&'static str, Vec<f64>)> 
 pub(crate) fn assert_holds(array: &Array<'_>, entries: Range<u64>) {
     let layout = array.dtypeshape();
     assert_eq!(array.entries() as u64, entries.end - entries.start, "{}", layout.name);
+    if layout.name.ends_with("words") {
+        assert_eq!(layout.to_string(), "list of string");
+        return assert!(array.offsets().unwrap().iter().all(|&offset| offset == 0));
+    }
     if let Item::Record(leaves) = &layout.item {
         return leaves
             .iter()

@@ -15,7 +15,7 @@ fn trees_are_found_in_directories_and_cycles() {
     let file = File::open(path("special.root")).unwrap();
     assert_eq!(
         file.trees().unwrap(),
-        ["big", "cycles", "embedded", "ntuple", "odd", "outer/inner/tree", "uneven"]
+        ["big", "cycles", "embedded", "modern", "ntuple", "odd", "outer/inner/tree", "uneven"]
     );
     assert_eq!(x(&file.tree("outer/inner/tree").unwrap()), [0, 1, 2, 3]);
     assert_eq!(["cycles", "cycles;1"].map(|name| file.tree(name).unwrap().entries()), [5, 3]);
@@ -28,8 +28,7 @@ fn trees_are_found_in_directories_and_cycles() {
 #[test]
 fn what_is_no_tree_is_named() {
     let file = File::open(path("special.root")).unwrap();
-    assert_fails(file.tree("modern"), &["special.root", "`modern`", "RNTuple"]);
-    assert_fails(file.tree("note"), &["`note`", "TNamed"]);
+    assert_fails(file.tree("note"), &["special.root", "`note`", "TNamed"]);
     assert_fails(file.tree("outer"), &["TDirectory"]);
     for absent in ["evnts", "", "outer/tree", "big/x", "cycles;3"] {
         assert_fails(file.tree(absent), &[&format!("no tree `{absent}`"), "`outer/inner/tree`"]);

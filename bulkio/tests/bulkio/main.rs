@@ -1,10 +1,12 @@
-//! The reader, on the files that `tests/data/fixtures.C` writes.
+//! The reader, on the files that the programs in `tests/data` write.
 
 mod clusters;
 mod damage;
 mod expected;
 mod files;
+mod nested;
 mod rows;
+mod sources;
 mod values;
 
 use std::path::PathBuf;

@@ -12,8 +12,7 @@ use crate::{assert_fails, events, tree};
 fn every_shape_is_read_under_every_codec() {
     for tree in events() {
         let arrays = tree.arrays(Selection::all()).unwrap();
-        let skipped: Vec<_> = arrays.skipped().iter().map(|skipped| &*skipped.0).collect();
-        assert_eq!((arrays.iter().len(), &*skipped), (40, &["words", "event/words"][..]));
+        assert_eq!((arrays.iter().len(), arrays.skipped().len()), (42, 0));
         arrays.iter().for_each(|array| assert_holds(array, 0..ENTRIES));
         let layouts = tree.dtypeshape(Selection::all()).unwrap();
         assert!(layouts.iter().eq(arrays.iter().map(|array| array.dtypeshape())));
@@ -68,13 +67,12 @@ fn a_branch_with_sub_branches_is_a_map() {
 
 #[test]
 fn an_unsupported_branch_is_named_and_spoils_no_other() {
-    let tree = tree("zstd.root", "events");
-    assert_fails(tree.arrays(["f32", "words"]), &["branch `words`", "vector<string>"]);
-    assert_fails(tree.arrays(["wor*"]), &["`words`"]);
-    assert_fails(
-        tree.arrays(["event"]).unwrap().get("event/words"),
-        &["event/words", "vector<string>"],
-    );
+    let (tree, ntuple) = (tree("nested.root", "events"), tree("ntuple.root", "events"));
+    assert_fails(tree.arrays(["words", "points"]), &["branch `points`", "vector<Point>"]);
+    assert_fails(tree.arrays(["poi*"]), &["`points`"]);
+    let group = ntuple.arrays(["mixed"]).unwrap();
+    assert_fails(group.get("mixed/either"), &["field `mixed/either`", "variant"]);
+    assert_eq!(group.values::<i32>("mixed/n").unwrap()[..3], [1, 2, 3]);
 }
 
 #[test]

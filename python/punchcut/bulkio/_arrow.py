@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native
-from ._jagged import Jagged, Optionals, Records, Strings, as_records, native
+from ._jagged import Jagged, Optionals, Records, Strings, as_records, in_rows, native
 
-_FORMATS = dict(zip("i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8".split(), "cCsSiIlLefg", strict=True))
+_FORMATS = {"i1": "c", "i2": "s", "i4": "i", "i8": "l", "f2": "e", "f4": "f", "f8": "g"}
+_FORMATS |= {"u1": "C", "u2": "S", "u4": "I", "u8": "L"}
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def to_table(named: dict[str, Any]) -> Any:
 
 
 def _bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
-    return np.require(native(array), requirements="CA").view(np.uint8)
+    return np.require(native(array), requirements=["C", "A"]).view(np.uint8)
 
 
 def _bits(flags: NDArray[np.bool_]) -> NDArray[np.uint8]:
@@ -119,5 +120,4 @@ def _spread(values: Any, is_present: NDArray[np.bool_]) -> Any:
         return spread
     if values.width is None:
         return replace(values, offsets=values.offsets[np.append(0, is_present.cumsum())])
-    inner = _spread(values.values, is_present.repeat(values.width))
-    return Jagged(inner, np.arange(0, len(inner) + 1, values.width, np.int64), values.width)
+    return in_rows(_spread(values.values, is_present.repeat(values.width)), values.width)

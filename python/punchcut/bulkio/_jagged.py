@@ -55,7 +55,7 @@ class Jagged(_Shared):
         return len(self.offsets) - 1
 
     def __getitem__(self, index: Any) -> Any:
-        """One entry; or those of a slice, a mask or a list of indices; or a member of the records."""
+        """One entry; or those of a slice, a mask or a list of indices; or a member, by name."""
         if isinstance(index, str):
             return replace(self, values=self.values[index])
         if isinstance(index, slice) and index.step in (None, 1):
@@ -152,6 +152,11 @@ class Records(_Shared):
         """The entries as Python dicts or tuples."""
         columns = [member.tolist() for member in self.members.values()]
         return [self._entry(column[at] for column in columns) for at in range(self.length)]
+
+
+def in_rows(values: Any, width: int) -> Jagged:
+    """Fixed arrays of lists, strings or records."""
+    return Jagged(values, np.arange(0, len(values) + 1, width, dtype=np.int64), width)
 
 
 def as_records(array: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._jagged import Jagged, Optionals, Records, Strings
+from ._jagged import Jagged, Optionals, Records, Strings, in_rows
 
 
 class DTypeShape(NamedTuple):
@@ -30,6 +30,8 @@ def _dtype(name: str, is_big_endian: bool) -> np.dtype[Any]:
 
 
 class Layout:
+    type: DTypeShape
+
     def __init__(
         self,
         name: str,
@@ -81,7 +83,7 @@ class Layout:
         members = {m.name: m.wrap(*parts) for m, parts in zip(self.inner, inner, strict=True)}
         values = Records(members, rows * prod(self.dims)) if self.item == "struct" else members[""]
         for width in reversed(self.dims):
-            values = Jagged(values, np.arange(0, len(values) + 1, width, np.int64), width)
+            values = in_rows(values, width)
         return values
 
     def flatten(self, out: NDArray[Any]) -> NDArray[Any]:

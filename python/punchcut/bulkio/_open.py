@@ -37,7 +37,7 @@ class File:
         return iter(self.trees())
 
     def close(self) -> None:
-        """Lets go of the file. A tree that is still in use keeps it open; a file object stays so."""
+        """Lets go of the file. A tree still in use keeps it open. A file object is not closed."""
         self._first, self._trees = None, {}
 
     def __enter__(self) -> Self:

@@ -35,52 +35,131 @@ def entries(path: Paths, tree: str | None = None) -> int:
     return _open(path, tree)[0].entries()
 
 
-def dtypeshape(path: Paths, tree: Branches = None, branches: Branches = None, *, swap_bytes: bool = True) -> dict[str, Any]:
+def dtypeshape(
+    path: Paths, tree: Branches = None, branches: Branches = None, *, swap_bytes: bool = True
+) -> dict[str, Any]:
     """The `DTypeShape` of each branch that `arrays` would return. It reads no basket."""
     opened, branches = _open(path, tree, branches)
     return opened.dtypeshape(branches, swap_bytes=swap_bytes)
 
 
-def arrays(path: Paths, tree: Branches = None, branches: Branches = None, *, entry_start: int = 0, entry_stop: int | None = None, out: Mapping[str, NDArray[Any]] | None = None, swap_bytes: bool = True, n_jobs: int | None = None) -> dict[str, Any]:
+def arrays(
+    path: Paths,
+    tree: Branches = None,
+    branches: Branches = None,
+    *,
+    entry_start: int = 0,
+    entry_stop: int | None = None,
+    out: Mapping[str, NDArray[Any]] | None = None,
+    swap_bytes: bool = True,
+    n_jobs: int | None = None,
+) -> dict[str, Any]:
     """Each branch as an array, a `Jagged`, `Strings` or a dict. See `Tree.arrays`."""
     opened, branches = _open(path, tree, branches)
-    return opened.arrays(branches, entry_start=entry_start, entry_stop=entry_stop, out=out, swap_bytes=swap_bytes, n_jobs=n_jobs)
+    return opened.arrays(
+        branches,
+        entry_start=entry_start,
+        entry_stop=entry_stop,
+        out=out,
+        swap_bytes=swap_bytes,
+        n_jobs=n_jobs,
+    )
 
 
-def iterate(paths: Paths, tree: Branches = None, branches: Branches = None, *, entry_start: int = 0, entry_stop: int | None = None, step: int | None = None, swap_bytes: bool = True, n_jobs: int | None = None) -> Iterator[tuple[int, int, dict[str, Any]]]:
+def iterate(
+    paths: Paths,
+    tree: Branches = None,
+    branches: Branches = None,
+    *,
+    entry_start: int = 0,
+    entry_stop: int | None = None,
+    step: int | None = None,
+    swap_bytes: bool = True,
+    n_jobs: int | None = None,
+) -> Iterator[tuple[int, int, dict[str, Any]]]:
     """Yields (entry start, entry stop, arrays) for each cluster. See `Tree.iterate`."""
     opened, branches = _open(paths, tree, branches)
-    return opened.iterate(branches, entry_start=entry_start, entry_stop=entry_stop, step=step, swap_bytes=swap_bytes, n_jobs=n_jobs)
+    return opened.iterate(
+        branches,
+        entry_start=entry_start,
+        entry_stop=entry_stop,
+        step=step,
+        swap_bytes=swap_bytes,
+        n_jobs=n_jobs,
+    )
 
 
-def recarray(path: Paths, tree: Branches = None, branches: Branches = None, *, entry_start: int = 0, entry_stop: int | None = None, n_jobs: int | None = None) -> NDArray[Any]:
+def recarray(
+    path: Paths,
+    tree: Branches = None,
+    branches: Branches = None,
+    *,
+    entry_start: int = 0,
+    entry_stop: int | None = None,
+    n_jobs: int | None = None,
+) -> NDArray[Any]:
     """One structured array, with a field for each branch. None of them may vary in length."""
     opened, branches = _open(path, tree, branches)
     return opened.recarray(branches, entry_start=entry_start, entry_stop=entry_stop, n_jobs=n_jobs)
 
 
-def awkward(path: Paths, tree: Branches = None, branches: Branches = None, *, entry_start: int = 0, entry_stop: int | None = None, n_jobs: int | None = None) -> Any:
+def awkward(
+    path: Paths,
+    tree: Branches = None,
+    branches: Branches = None,
+    *,
+    entry_start: int = 0,
+    entry_stop: int | None = None,
+    n_jobs: int | None = None,
+) -> Any:
     """An `awkward.Array` of records, with a field for each branch. Nothing is copied."""
     opened, branches = _open(path, tree, branches)
     return opened.awkward(branches, entry_start=entry_start, entry_stop=entry_stop, n_jobs=n_jobs)
 
 
-def arrow(path: Paths, tree: Branches = None, branches: Branches = None, *, entry_start: int = 0, entry_stop: int | None = None, n_jobs: int | None = None) -> Any:
+def arrow(
+    path: Paths,
+    tree: Branches = None,
+    branches: Branches = None,
+    *,
+    entry_start: int = 0,
+    entry_stop: int | None = None,
+    n_jobs: int | None = None,
+) -> Any:
     """A `pyarrow.Table`, with a column for each branch, on the reader's own buffers."""
     opened, branches = _open(path, tree, branches)
     return opened.arrow(branches, entry_start=entry_start, entry_stop=entry_stop, n_jobs=n_jobs)
 
 
-def pandas(path: Paths, tree: Branches = None, branches: Branches = None, *, entry_start: int = 0, entry_stop: int | None = None, n_jobs: int | None = None) -> Any:
+def pandas(
+    path: Paths,
+    tree: Branches = None,
+    branches: Branches = None,
+    *,
+    entry_start: int = 0,
+    entry_stop: int | None = None,
+    n_jobs: int | None = None,
+) -> Any:
     """A data frame, indexed by entry, with a column for each number, string or list."""
     opened, branches = _open(path, tree, branches)
     return opened.pandas(branches, entry_start=entry_start, entry_stop=entry_stop, n_jobs=n_jobs)
 
 
-def iterate_pandas(paths: Paths, tree: Branches = None, branches: Branches = None, *, entry_start: int = 0, entry_stop: int | None = None, step: int | None = None, n_jobs: int | None = None) -> Iterator[Any]:
+def iterate_pandas(
+    paths: Paths,
+    tree: Branches = None,
+    branches: Branches = None,
+    *,
+    entry_start: int = 0,
+    entry_stop: int | None = None,
+    step: int | None = None,
+    n_jobs: int | None = None,
+) -> Iterator[Any]:
     """Yields each cluster of `iterate` as a data frame, indexed by entry."""
     opened, branches = _open(paths, tree, branches)
-    return opened.iterate_pandas(branches, entry_start=entry_start, entry_stop=entry_stop, step=step, n_jobs=n_jobs)
+    return opened.iterate_pandas(
+        branches, entry_start=entry_start, entry_stop=entry_stop, step=step, n_jobs=n_jobs
+    )
 
 
 def performance() -> dict[str, float]:
