@@ -90,7 +90,8 @@ std::vector<Column> read(const char *path)
    for (int k = 0; k < 4; ++k) {
       bulks.push_back(reader->GetModel().CreateBulk(names[k]));
       const bool is_list = !std::is_same_v<T, float>;
-      const auto field = descriptor.FindFieldId(is_list ? "_0" : names[k], is_list ? descriptor.FindFieldId(names[k]) : descriptor.GetFieldZeroId());
+      auto field = descriptor.FindFieldId(names[k]);
+      if (is_list) field = descriptor.FindFieldId("_0", field);
       columns[k].values.reserve(descriptor.GetNElements(descriptor.FindPhysicalColumnId(field, 0, 0)));
       if (is_list) columns[k].offsets.reserve(reader->GetNEntries() + 1);
    }
@@ -99,7 +100,8 @@ std::vector<Column> read(const char *path)
       for (int k = 0; k < 4; ++k)
          for (std::uint64_t first = 0; first < entries; first += kStep) {
             const auto count = std::min<std::uint64_t>(kStep, entries - first);
-            columns[k].append(static_cast<T *>(bulks[k].ReadBulk(ROOT::RNTupleLocalRange(cluster, first, count))), count);
+            const auto values = bulks[k].ReadBulk(ROOT::RNTupleLocalRange(cluster, first, first + count));
+            columns[k].append(static_cast<T *>(values), count);
          }
    }
    return columns;
