@@ -134,7 +134,7 @@ impl DTypeShape {
 
     /// Any number of these an entry.
     pub(crate) fn listed(self) -> Self {
-        Self { is_variable: true, ..self.as_element() }
+        Self { is_variable: true, ..self.into_element() }
     }
 
     /// A fixed array of these an entry.
@@ -142,12 +142,12 @@ impl DTypeShape {
         if dims.is_empty() {
             return self;
         }
-        let element = self.as_element();
+        let element = self.into_element();
         Self { dims: [dims, &element.dims].concat(), ..element }
     }
 
     /// An array has one set of offsets, so elements that vary in length go in an inner one.
-    fn as_element(self) -> Self {
+    fn into_element(self) -> Self {
         if self.is_variable { Self::of(Item::Nested(self.into())) } else { self }
     }
 

@@ -54,12 +54,17 @@ def agree(ours: Any, peer: Any) -> None:
 def reading(kind: str, root: Path, threads: int) -> Result:
     path = root.with_name(f"{kind}.root")
     result = measure(Case(FILES[kind], threads, partial(beside_uproot, path, threads), agree))
-    if kind == "nested":
-        return result
-    runs = [program(root, kind, path, str(count)) for count in {1, threads}]
-    total = np.asarray(ak.ravel(bulkio.awkward(path, "events", "x0")["x0"])).sum(dtype=np.float64)
-    np.testing.assert_array_equal([run["sum"] for run in runs], total)
-    return Result(result.case, {**result.seconds, "ROOT": min(run["seconds"] for run in runs)})
+    seconds = dict(result.seconds)
+    if kind != "nested":
+        runs = [program(root, kind, path, str(count)) for count in {1, threads}]
+        first = np.asarray(ak.ravel(bulkio.awkward(path, "events", "x0")))
+        np.testing.assert_array_equal([run["sum"] for run in runs], first.sum(dtype=np.float64))
+        seconds["ROOT"] = min(run["seconds"] for run in runs)
+    if threads == 1:
+        before = bulkio.performance()["decompressing"]
+        bulkio.arrays(path, "events", n_jobs=1)
+        seconds["the codec alone"] = bulkio.performance()["decompressing"] - before
+    return Result(result.case, seconds)
 
 
 def handing_on(path: Path, threads: int) -> Result:

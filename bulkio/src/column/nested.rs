@@ -146,6 +146,7 @@ impl Nested {
         );
         let (mut sinks, mut cursor, mut bounds) = (self.sinks(0), Cursor::new(data), vec![0]);
         for _ in 0..entries {
+            check!(!cursor.rest().is_empty(), "it is shorter than its entries");
             self.entry(&mut sinks, &mut cursor)?;
             bounds.push(cursor.position());
         }
@@ -188,6 +189,11 @@ impl Nested {
                 for (index, leaf) in leaves.iter().enumerate() {
                     let rows = leaf.counter.map_or(1, |counter| sinks[counter].1.last_count());
                     let (offsets, sink) = &mut sinks[index];
+                    // ROOT writes no byte for an empty C string, which is plain only at the end.
+                    if let (Sink::Text { offsets, .. }, []) = (&mut *sink, cursor.rest()) {
+                        push_count(offsets, 0);
+                        continue;
+                    }
                     sink.elements(cursor, rows.saturating_mul(leaf.dims.iter().product()))?;
                     offsets.iter_mut().for_each(|offsets| push_count(offsets, rows));
                 }
@@ -400,4 +406,30 @@ fn assemble(
         sink.finish(&mut offsets, &mut values)?;
     }
     Ok(Array::assemble(layout, entries, &mut offsets.into_iter(), &mut values.into_iter()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn leaves_are_found_without_a_table_and_a_last_string_may_be_no_bytes() {
+        let leaf = |name: &str, kind| ListedLeaf {
+            name: name.into(),
+            kind,
+            dims: Vec::new(),
+            counter: None,
+        };
+        let byte = Streamed::Number(Number { dtype: DType::U8, packing: None });
+        let nested =
+            Nested::Leaves(vec![leaf("n", byte), leaf("word", Streamed::Text(Length::Short))]);
+        let (data, layout) = (b"\x07\x01a\x08\x02bc\x09", Arc::new(nested.layout()));
+        let array = nested.decode_unbounded(data, 3, 1..3, &layout).unwrap();
+        assert_eq!(array.member("n").unwrap().bytes(), [8, 9]);
+        let words = array.member("word").unwrap();
+        assert_eq!((words.bytes(), words.offsets().unwrap()), (&b"bc"[..], &[0, 2, 2][..]));
+        for entries in [2, 4] {
+            assert!(nested.decode_unbounded(data, entries, 0..1, &layout).is_err());
+        }
+    }
 }
