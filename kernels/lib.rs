@@ -50,6 +50,8 @@ mod manual {
     struct Fused;
     #[doc = include_str!("../docs/formulas.md")]
     struct Formulas;
+    #[doc = include_str!("../docs/kernels.md")]
+    struct Kernels;
     #[cfg(feature = "linear")]
     #[doc = include_str!("../docs/linear-models.md")]
     struct LinearModels;
