@@ -46,7 +46,9 @@ pub fn stamp(input: TokenStream) -> TokenStream {
     punchcut_codegen::fused::stamp(input.into()).into()
 }
 
-/// Gives a scalar formula the SIMD, parallel array forms `map` and `sum`.
+/// Gives a scalar formula the SIMD, parallel array forms `map`, `sum` and `sum_axis`.
+///
+/// With `gradient(x, ..)` it has `value_gradient` too.
 #[cfg(feature = "formulas")]
 #[proc_macro_attribute]
 pub fn vectorize(args: TokenStream, item: TokenStream) -> TokenStream {
@@ -61,6 +63,8 @@ pub fn loss(args: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// Compiles a function for each instruction set, with its `lanes` loops in SIMD.
+///
+/// `token = name` names the token of the chosen set, and `on = argument` takes it from the caller.
 #[cfg(feature = "formulas")]
 #[proc_macro_attribute]
 pub fn kernel(args: TokenStream, item: TokenStream) -> TokenStream {
