@@ -255,7 +255,9 @@ def sparse_dot(x: Array, columns: Array, w: Array, out: Array) -> None:
 
 def stencil(dtype: str) -> Case:
     top = {"u8": 255.0, "u16": 65535.0, "f32": math.inf}[dtype]
-    inputs = uniform(dtype, (0, min(top, 1e5)), len=(SIDE + 2) ** 2) + uniform("f32", (0, 0.25), len=9)
+    inputs = uniform(dtype, (0, min(top, 1e5)), len=(SIDE + 2) ** 2) + uniform(
+        "f32", (0, 0.25), len=9
+    )
 
     @compiled
     def looped(flat: Array, taps: Array, flat_out: Array) -> None:
@@ -318,4 +320,6 @@ def loops() -> Iterator[Case]:
 def short_calls() -> Iterator[Case]:
     for name, results in [("dot", 1), ("axpy", 8)]:
         for dtype in ["f64", "f32"]:
-            yield Case(name, dtype, uniform(dtype, UNIT, UNIT, len=8), empty(dtype, len=results), len=8)
+            yield Case(
+                name, dtype, uniform(dtype, UNIT, UNIT, len=8), empty(dtype, len=results), len=8
+            )

@@ -9,7 +9,9 @@ from pathlib import Path
 HERE = Path(__file__).parent
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parents[1] / "target"))
 BUILD = TARGET / "generator-peers"
-IS_AVX2 = os.environ.get("PUNCHCUT_SIMD") == "avx2" or "avx512f" not in Path("/proc/cpuinfo").read_text()
+IS_AVX2 = (
+    os.environ.get("PUNCHCUT_SIMD") == "avx2" or "avx512f" not in Path("/proc/cpuinfo").read_text()
+)
 BITS = 256 if IS_AVX2 else 512
 # The suffix of each float type's entry points, its C name, and the letters that stand for it.
 FLOATS = [("f32", "float", "f", "f", "ps"), ("f64", "double", "", "d", "pd")]

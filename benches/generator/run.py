@@ -70,7 +70,9 @@ def runners(case: cases.Case, libraries: dict[str, list[ctypes.CDLL]]) -> list[t
     found = []
     for side, candidates in libraries.items():
         name = f"run_{'plain_' if side == 'plain' else ''}{case.name}_{case.dtype}"
-        found += [(side, compiled(library[name])) for library in candidates if hasattr(library, name)]
+        found += [
+            (side, compiled(library[name])) for library in candidates if hasattr(library, name)
+        ]
     return found + [(side, interpreted(peer)) for side, peer in case.peers.items()]
 
 
@@ -134,7 +136,11 @@ def main() -> None:
     parser.add_argument("--filter", default="")
     parser.add_argument("--peers", type=Path, default=Path(os.environ.get("CONDA_PREFIX", "/usr")))
     options = parser.parse_args()
-    peers = {"C": native.c(), "SLEEF": native.sleef(options.peers), "ISPC": native.ispc(options.peers)}
+    peers = {
+        "C": native.c(),
+        "SLEEF": native.sleef(options.peers),
+        "ISPC": native.ispc(options.peers),
+    }
     for subject in options.subjects or SUBJECTS:
         every_case, example = SUBJECTS[subject]
         ours = [native.punchcut(example)]

@@ -42,6 +42,7 @@ impl Lane for T {
     }
 
     #[inline(always)]
+    #[allow(clippy::modulo_one, reason = "some types fill one register, and some two")]
     fn lane_of<S: Simd>(unit: Self::Unit<S>, lane: usize) -> T {
         let len = Vector::<S, T>::LEN;
         unit.0[lane / len % T::REGISTERS].0[lane % len]

@@ -61,6 +61,7 @@ impl Lane for T {
     }
 
     #[inline(always)]
+    #[allow(clippy::modulo_one, reason = "some types fill one register, and some two")]
     fn lane_of<S: Simd>(unit: Self::Unit<S>, lane: usize) -> T {
         let len = unit_len::<S>() / T::REGISTERS;
         unit[lane / len % T::REGISTERS][lane % len] as T
@@ -186,6 +187,7 @@ impl Number for T {
         let is_by_zero = T::equal_units::<S>(b, T::splat_unit(simd, 0)).narrow.any_true();
         let overflows = T::equal_units::<S>(a, T::splat_unit(simd, T::MIN)).narrow
             & T::equal_units::<S>(b, T::splat_unit(simd, !0)).narrow;
+        #[allow(clippy::eq_op, reason = "only an unsigned type starts at 0")]
         if is_by_zero || T::MIN != 0 && overflows.any_true() {
             lane_division_fail(is_by_zero);
         }

@@ -127,11 +127,10 @@ impl<'a, T: Lane, const N: usize, const IS_MUT: bool> Grid<'a, T, N, IS_MUT> {
     #[inline(always)]
     pub fn line<const AXIS: usize>(self, index: [usize; N]) -> Line<'a, T, IS_MUT> {
         let (mut start, mut len) = (self.start, self.shape[AXIS]);
-        for axis in 0..N {
+        for (axis, at) in index.into_iter().enumerate() {
             if axis != AXIS {
-                start =
-                    start.wrapping_offset((index[axis] as isize).wrapping_mul(self.strides[axis]));
-                len = if index[axis] < self.shape[axis] { len } else { 0 };
+                start = start.wrapping_offset((at as isize).wrapping_mul(self.strides[axis]));
+                len = if at < self.shape[axis] { len } else { 0 };
             }
         }
         let grid = Grid::new(start, [len], [self.strides[AXIS]], self.source);
@@ -148,12 +147,12 @@ impl<'a, T: Lane, const N: usize, const IS_MUT: bool> Grid<'a, T, N, IS_MUT> {
     ) -> Varying<S, T, U> {
         let simd = mask.simd;
         let (zero, mut offsets) = (Varying::splat(simd, 0), Varying::splat(simd, 0));
-        for axis in 0..N {
-            index[axis].check(self.shape[axis], mask, self.source);
+        for (axis, at) in index.iter().enumerate() {
+            at.check(self.shape[axis], mask, self.source);
             if self.shape[axis] == 0 {
                 return Varying::splat(simd, T::default());
             }
-            offsets = offsets + index[axis] * Varying::splat(simd, self.strides[axis] as usize);
+            offsets = offsets + *at * Varying::splat(simd, self.strides[axis] as usize);
         }
         // Gather instructions are slower than single loads on AMD's processors, and on Intel's
         // with the microcode against Downfall.
@@ -162,7 +161,7 @@ impl<'a, T: Lane, const N: usize, const IS_MUT: bool> Grid<'a, T, N, IS_MUT> {
             simd,
             // SAFETY: a lane of `mask` has been checked, and the others read the first element.
             #[inline(always)]
-            |lane| unsafe { *self.start.offset(offsets.lane(lane) as isize) },
+            |lane| unsafe { *self.start.offset(offsets.lane(lane).cast_signed()) },
         )
     }
 }

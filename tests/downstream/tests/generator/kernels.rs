@@ -4,6 +4,7 @@
 #![allow(
     clippy::needless_range_loop,
     clippy::assign_op_pattern,
+    clippy::manual_checked_ops,
     clippy::manual_memcpy,
     clippy::unnecessary_cast,
     clippy::neg_cmp_op_on_partial_ord
@@ -62,7 +63,7 @@ fn outcome<T: Debug>(call: impl FnOnce() -> T) -> String {
 fn bits(len: usize, seed: u64) -> Vec<u64> {
     let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(seed << 8 | len as u64);
     let mut draw = || match rng.random_range(0..4) {
-        0 => (1_u64 << (8 << rng.random_range(0..4)) - 1).wrapping_sub(rng.random_range(0..2)),
+        0 => (1_u64 << ((8 << rng.random_range(0..4)) - 1)).wrapping_sub(rng.random_range(0..2)),
         1 => rng.random_range(-3_i64..4) as u64,
         _ => rng.random::<u64>() >> rng.random_range(0..64),
     };
