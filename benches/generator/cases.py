@@ -149,9 +149,8 @@ def formulas() -> Iterator[Case]:
         inputs = uniform(dtype, (-1.2, 1.2), (-1.5, 1.5), (-1.2, 1.2), (-1.5, 1.5))
         text = "12742 * asin(sqrt(sin((c - a) / 2)**2 + cos(a) * cos(c) * sin((d - b) / 2)**2))"
         peers = written_out(text, "a, b, c, d", inputs)
-        peers["numexpr"] = lambda a, b, c, d, out, text=text.replace("asin", "arcsin"): (
-            numexpr.evaluate(text, out=out)
-        )
+        text = text.replace("asin", "arcsin")
+        peers["numexpr"] = lambda a, b, c, d, out, text=text: numexpr.evaluate(text, out=out)
         yield Case("haversine", dtype, inputs, empty(dtype), peers)
 
         inputs = uniform(dtype, (80, 120), (80, 120), (0.2, 2), (0.1, 0.5))
