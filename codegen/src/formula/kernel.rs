@@ -1,6 +1,6 @@
 //! `#[kernel]`: a function compiled for each instruction set, with its `lanes` loops in SIMD.
 
-use proc_macro2::{Group, Ident, Literal, Span, TokenStream};
+use proc_macro2::{Group, Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::{self, VisitMut};
@@ -12,14 +12,17 @@ use super::Request;
 use super::callee::Callees;
 use super::lane_loop::LaneLoop;
 use super::read::Stop;
-use super::signature::measure;
+use super::signature::{MAX_NESTING, MAX_STATEMENT_TOKENS, measure};
 use crate::options::{Errors, Runtime, each_option};
-use crate::tokens::mentions;
+use crate::tokens::{is_punct, mentions, starts_with, trees};
 
 /// Expands `#[kernel(args)] item`.
 pub fn kernel(args: TokenStream, item: TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let options = Options::parse(args, &mut errors);
+    if errors.keep(check_depth(item.clone(), 0)).is_none() {
+        return errors.into_tokens();
+    }
     let code = match syn::parse2::<ItemFn>(item.clone()) {
         Ok(function) if function.sig.asyncness.is_none() && function.sig.constness.is_none() => {
             expand(function, &options, &mut errors)
@@ -35,6 +38,32 @@ pub fn kernel(args: TokenStream, item: TokenStream) -> TokenStream {
     let errors = errors.into_tokens();
     // In an impl no other item can stand beside it, but a macro call can.
     quote!(#errors #code)
+}
+
+/// Refuses code that would overflow the stack when it is parsed. Outside its `lanes` loops a kernel
+/// may be of any length, so a bracket counts as one token, and a list or a `match` by its parts.
+fn check_depth(code: TokenStream, depth: usize) -> syn::Result<()> {
+    let (tokens, mut run) = (trees(code), 0);
+    for (at, token) in tokens.iter().enumerate() {
+        let ends_part = [';', ','].iter().any(|&end| is_punct(Some(token), end))
+            || starts_with(&tokens[at..], ['=', '>']);
+        run = if ends_part { 0 } else { run + 1 };
+        let limit = match token {
+            _ if run > MAX_STATEMENT_TOKENS => format!(
+                "a statement of a kernel has at most {MAX_STATEMENT_TOKENS} tokens; split it with `let`"
+            ),
+            TokenTree::Group(_) if depth == MAX_NESTING => format!(
+                "a kernel nests at most {MAX_NESTING} brackets deep; name the inner terms with `let`"
+            ),
+            TokenTree::Group(inner) => {
+                check_depth(inner.stream(), depth + 1)?;
+                continue;
+            }
+            _ => continue,
+        };
+        return Err(Error::new(token.span(), limit));
+    }
+    Ok(())
 }
 
 struct Options {
@@ -143,7 +172,7 @@ impl VisitMut for Rewriter<'_> {
             }
             _ if is_lanes(expr) => self.errors.push(Error::new_spanned(
                 expr,
-                "this would run one element at a time; write `for i in lanes(a..b) { .. }` itself",
+                "`lanes` works only as the whole range of a `for`, and here would run one element at a time; write `for i in lanes(a..b) { .. }`",
             )),
             _ => visit_mut::visit_expr_mut(self, expr),
         }

@@ -94,10 +94,12 @@ impl Request {
         private: &TokenStream,
         errors: &mut Errors,
     ) -> Result<Option<T>, TokenStream> {
-        let own = syn::parse2::<syn::ItemFn>(self.item.clone()).map(|function| function.sig.ident);
+        // Parsed only once the body has been read, as one past the limits would overflow the stack.
+        let own =
+            || syn::parse2::<syn::ItemFn>(self.item.clone()).map(|function| function.sig.ident);
         match read {
             Ok(value) => Ok(Some(value)),
-            Err(Stop::Needs(path)) if own.is_ok_and(|own| path.is_ident(&own)) => Ok(errors
+            Err(Stop::Needs(path)) if own().is_ok_and(|own| path.is_ident(&own)) => Ok(errors
                 .keep(Err(Error::new_spanned(path, "a formula cannot call itself; write a loop")))),
             Err(Stop::Needs(path)) => errors
                 .keep(self.callees.fetch_as_item(&path, private, &self.rest(name)))

@@ -14,8 +14,8 @@ use crate::tokens::{is_punct, is_word, regroup, trees};
 const MAX_NUMBERS: usize = 16;
 const MAX_TOKENS: usize = 20_000;
 /// Parsing recurses once for each operator of a statement, and once for each bracket.
-const MAX_STATEMENT_TOKENS: usize = 1_000;
-const MAX_NESTING: usize = 64;
+pub(super) const MAX_STATEMENT_TOKENS: usize = 1_000;
+pub(super) const MAX_NESTING: usize = 64;
 
 /// The type of an argument or a result.
 #[derive(Clone)]

@@ -75,7 +75,7 @@ fn call<V: Lanes>(function: Function, x: impl Fn(usize) -> V) -> V {
         abs() signum() copysign(1) min_number(1) max_number(1) at_most(1) at_least(1)
         floor() ceil() round() round_ties_even() trunc() mul_add(1, 2) sqrt() cbrt() hypot(1) powf(1)
         exp() exp2() exp_m1() ln() ln_1p() log2() log10() sin() cos() tan() asin() acos() atan() atan2(1)
-        sinh() cosh() tanh() asinh() acosh() atanh() softplus() sigmoid() erf() erfc() erf_inv()
+        sinh() cosh() tanh() asinh() acosh() atanh() softplus() sigmoid() erf() erfc() gaussian() erf_inv()
         ln_normal_cdf() inverse_mills_ratio() ln_gamma() digamma() trigamma() tetragamma() pentagamma()
     }
 }
