@@ -3,10 +3,15 @@
 use punchcut::prelude::*;
 
 #[vectorize]
-fn a_loop(x: f64) -> f64 { for _ in 0..3 {} x }
+fn closure(x: f64) -> f64 { let f = |y| y; f(x) }
 
 #[vectorize]
-fn remainder(x: f64) -> f64 { x % 2.0 }
+fn recursive(x: f64) -> f64 { recursive(x) }
+
+fn plain(x: f64) -> f64 { x }
+
+#[vectorize]
+fn no_formula(x: f64) -> f64 { plain(x) }
 
 #[vectorize]
 fn unknown_method(x: f64) -> f64 { x.gamma() }
@@ -15,7 +20,7 @@ fn unknown_method(x: f64) -> f64 { x.gamma() }
 fn arguments(x: f64) -> f64 { x.max() }
 
 #[vectorize]
-fn exponent(x: f64) -> f64 { x.powi(N) }
+fn bits(x: f64) -> u64 { x.to_bits() }
 
 #[vectorize]
 fn integer(x: f64) -> f64 { 2 * x }
@@ -24,13 +29,13 @@ fn integer(x: f64) -> f64 { 2 * x }
 fn cast(x: f64) -> f64 { x as f32 }
 
 #[vectorize]
-fn mutable(x: f64) -> f64 { let mut y = x; y }
+fn label(x: f64) -> f64 { 'all: loop { loop { break 'all; } } x }
 
 #[vectorize]
 fn pattern(x: f64) -> f64 { let [y] = x; y }
 
 #[vectorize]
-fn early(x: f64) -> f64 { return x }
+fn early(x: f64) -> f64 { return; }
 
 #[vectorize]
 fn no_else(x: f64) -> f64 { if x > 0.0 { x } }
@@ -68,9 +73,6 @@ fn generic<T>(x: f64) -> f64 { x }
 #[vectorize]
 fn nothing() -> f64 { 1.0 }
 
-#[vectorize]
-fn unnamed(_: f64) -> f64 { 1.0 }
-
 #[vectorize(fast)]
 fn option(x: f64) -> f64 { x }
 
@@ -78,5 +80,5 @@ fn option(x: f64) -> f64 { x }
 struct NotAFunction;
 
 fn main() {
-    let _ = (a_loop::sum(&[1.0]), remainder(1.0), narrow::sum(&[1.0]), option::sum(&[1.0]));
+    let _ = (closure::sum(&[1.0]), recursive(1.0), narrow::sum(&[1.0]), option::sum(&[1.0]));
 }

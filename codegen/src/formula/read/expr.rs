@@ -4,7 +4,7 @@ use quote::{ToTokens, format_ident};
 use syn::{BinOp, Expr, ExprBinary, Lit, Member, UnOp};
 
 use super::variables::MAX_ARRAY;
-use super::{Read, Reader, Value, first_span, refuse, unsupported};
+use super::{Read, Reader, Value, first_span, refuse, unsupported, unsupported_macro};
 use crate::formula::graph::{Id, Kind, Op};
 
 impl Reader<'_> {
@@ -115,6 +115,7 @@ impl Reader<'_> {
             Expr::Reference(reference) if reference.mutability.is_none() => {
                 self.value(&reference.expr)?
             }
+            Expr::Macro(call) => return unsupported_macro(&call.mac),
             other => return unsupported(other),
         };
         Ok(if is_result { self.with_given_derivatives(value) } else { value })

@@ -3,8 +3,10 @@
 use quote::quote;
 use syn::{Block, Expr, ExprIf, ExprReturn, Item, Macro, Stmt};
 
-use super::{Exit, Read, Reader, Value, bare, refuse, unsupported};
+use super::{Exit, Read, Reader, Value, bare, refuse, unsupported, unsupported_macro};
 use crate::formula::graph::{Id, Op};
+
+const ENDS_ALL_LANES: &str = "iterations of a `lanes` loop run together, so one cannot end the loop; set a flag, as in `found |= x[i] < 0.0`, and test it afterwards, or use a plain loop";
 
 impl Reader<'_> {
     /// If `is_result`, the block's value is that of the formula.
@@ -75,6 +77,7 @@ impl Reader<'_> {
                     }
                     self.give_derivative(mac, order)?;
                 }
+                Stmt::Macro(call) => return unsupported_macro(&call.mac),
                 other => return unsupported(other),
             }
         }
@@ -230,10 +233,8 @@ impl Reader<'_> {
     pub(super) fn leave_formula(&mut self, exit: &ExprReturn) -> Read<Value> {
         let (Some(value), Some((slots, has_returned))) = (&exit.expr, self.frame.result.clone())
         else {
-            return refuse(
-                exit,
-                "a lane cannot end the whole loop; set a flag with `|=`, and test it afterwards",
-            );
+            let no_value = "a formula returns a value; write it after `return`";
+            return refuse(exit, if self.is_in_kernel() { ENDS_ALL_LANES } else { no_value });
         };
         let result = self.expression(value, true)?;
         self.set_result(&slots, &result, value)?;
@@ -251,7 +252,10 @@ impl Reader<'_> {
             return Ok(());
         }
         if !slots.has_shape_of(result) {
-            return refuse(source, "this does not end in the values that the formula returns");
+            return refuse(
+                source,
+                "this does not give what the formula returns; end it in a value of the type after `->`",
+            );
         }
         for (slot, id) in slots.leaves().into_iter().zip(result.leaves()) {
             self.slots[slot] = id;
@@ -262,14 +266,11 @@ impl Reader<'_> {
     pub(super) fn leave_turn(&mut self, exit: &Expr) -> Read<Value> {
         match exit {
             Expr::Continue(syn::ExprContinue { label: None, .. }) => self.exit(true, false),
-            Expr::Break(_) if self.frame.loops == 0 => refuse(
-                exit,
-                "a lane cannot end the whole loop; set a flag with `|=`, and test it afterwards",
-            ),
+            Expr::Break(_) if self.frame.loops == 0 => refuse(exit, ENDS_ALL_LANES),
             Expr::Break(syn::ExprBreak { label: None, expr: None, .. }) => self.exit(false, false),
             _ => refuse(
                 exit,
-                "this takes no label and no value here; set a variable, and leave the innermost loop",
+                "a `break` or `continue` with a label or a value cannot be vectorised; set a variable, and leave the innermost loop",
             ),
         }
     }

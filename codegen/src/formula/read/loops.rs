@@ -77,7 +77,7 @@ impl<'a> Reader<'a> {
         if crate::formula::kernel::is_lanes(bare(&looped.expr)) {
             return refuse(
                 &looped.expr,
-                "the lanes are taken by the loop around this one; loop over the plain range",
+                "the loop or formula around this one already uses the lanes; remove `lanes`, and loop over the plain range",
             );
         }
         self.looped(|this| {

@@ -127,7 +127,7 @@ impl Reader<'_> {
         let Some(axis) = self.graph.accesses[access].axis else {
             return refuse(
                 &indexed.index,
-                "two lanes could store to one element; a store goes to the loop's index plus something that is the same in all lanes",
+                "two iterations could store to one element; store at the loop's index plus a fixed offset, as in `out[i + 1]`, or use a plain loop",
             );
         };
         if self.graph[operands[operands.len() - indices.len() + axis]].region != ONCE {

@@ -196,6 +196,13 @@ fn unsupported<T>(code: &impl ToTokens) -> Read<T> {
     )
 }
 
+fn unsupported_macro<T>(call: &syn::Macro) -> Read<T> {
+    refuse(
+        call,
+        "a macro call cannot be vectorised, as its code cannot be seen from here; write that code out, or move the call out of the loop or formula",
+    )
+}
+
 /// `expr` without the brackets around it.
 fn bare(mut expr: &syn::Expr) -> &syn::Expr {
     loop {

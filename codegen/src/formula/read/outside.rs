@@ -61,7 +61,7 @@ impl Outside {
                 .chain(&self.reduced)
                 .find(|other| other.overlaps(&store.name))
             {
-                return other.conflict("is written by this loop at another index, so one iteration could depend on another; read from a copy, split it with `split_at_mut`, or use a plain loop");
+                return other.conflict("is written by this loop at another index, so one iteration could depend on another; use one index for it, with a copy or `split_at_mut` for the other, or use a plain loop");
             }
         }
         let uses = self.mentions.iter().chain(self.accesses.iter().map(|touch| &touch.name));

@@ -31,7 +31,7 @@ pub(in crate::formula) enum Role {
 pub(super) fn not_a_reduction(place: &Expr) -> Error {
     let name = compact(place.to_token_stream());
     let message = format!(
-        "`{name}` would carry a value from one iteration to the next; declare it inside the loop, or make it a reduction with `+=`, `*=`, `|=`, `&=`, `{name} = {name}.max(..)` or `if v > best {{ best = v; {name} = .. }}`"
+        "`{name}` would carry a value from one iteration to the next; declare it inside the loop, use a plain loop, or make it a reduction with `+=`, `*=`, `|=`, `&=`, `{name} = {name}.max(..)` or `if v > best {{ best = v; {name} = .. }}`"
     );
     Error::new(first_span(place), message)
 }
