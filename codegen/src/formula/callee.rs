@@ -71,14 +71,11 @@ impl Callees {
         rest: &TokenStream,
     ) -> Result<TokenStream> {
         self.check_size(path)?;
-        let check = self.ask(path, private, &quote!(::core::stringify), &TokenStream::new());
-        Ok(quote! {
-            const _: () = { #check };
-            #path! { [#private::resume_formula] { #self (#path) } {} #rest }
-        })
+        Ok(quote!(#path! { [#private::resume_formula] { #self (#path) } {} #rest }))
     }
 
-    /// The same as a block.
+    /// The same as a block, which can say what is wrong with a plain function: any function can be
+    /// imported, but only a formula brings a macro that hides the stand-in.
     pub(super) fn fetch_as_block(
         &self,
         path: &Path,
@@ -86,17 +83,6 @@ impl Callees {
         rest: &TokenStream,
     ) -> Result<TokenStream> {
         self.check_size(path)?;
-        Ok(self.ask(path, private, &quote!(#private::resume_formula), rest))
-    }
-
-    /// Any function can be imported, but only a formula brings a macro that hides the stand-in.
-    fn ask(
-        &self,
-        path: &Path,
-        private: &TokenStream,
-        callback: &TokenStream,
-        rest: &TokenStream,
-    ) -> TokenStream {
         let message = format!(
             "`{}` is not a formula, so it cannot take values that differ by lane; mark it `#[vectorize]`",
             compact(path.to_token_stream())
@@ -104,15 +90,16 @@ impl Callees {
         let error = Error::new_spanned(path, message).into_compile_error();
         let alias = format_ident!("__punchcut_callee_{}", self.0.len());
         let import = quote_spanned!(path.span()=> use #path as #alias;);
-        quote!({
+        // A macro call beside the import might define what it names, so it has a block of its own.
+        Ok(quote!({
             #[allow(unused_imports)]
             use #private::not_a_formula as #alias;
             {
                 #[allow(unused_imports)]
                 #import
-                #alias! { [#callback] { #self (#path) } { #error } #rest };
+                { #alias! { [#private::resume_formula] { #self (#path) } { #error } #rest }; }
             }
-        })
+        }))
     }
 
     fn check_size(&self, path: &Path) -> Result<()> {
