@@ -44,18 +44,23 @@ impl<'a> Partition<'a> {
                 prefetch(self.column.as_ptr().wrapping_add(row as usize));
             }
             let len = BATCH.min(rows.len() - start);
+            // punchcut: allow(bounds-check) once a batch, and a gather of each row's bin
             for (side, &row) in sides.iter_mut().zip(&rows[start..]) {
                 *side = self.sides[usize::from(self.column[row as usize])];
             }
             for (at, sides) in (start..).step_by(lanes).zip(sides[..len].chunks_exact(lanes)) {
+                // punchcut: allow(bounds-check) once a vector
                 let moved = S::u32s::from_slice(simd, &rows[at..at + lanes]);
                 let goes_left = S::u32s::from_slice(simd, sides).simd_eq(0);
+                // punchcut: allow(bounds-check) a compress cursor
                 moved.compress(goes_left).store_slice(&mut rows[lefts..lefts + lanes]);
+                // punchcut: allow(bounds-check) a compress cursor
                 moved.compress(!goes_left).store_slice(&mut right[rights..rights + lanes]);
                 let count = goes_left.to_bitmask().count_ones() as usize;
                 (lefts, rights) = (lefts + count, rights + lanes - count);
             }
             for at in len / lanes * lanes..len {
+                // punchcut: allow(bounds-check) the cursors, after the last whole vector
                 (rows[lefts], right[rights]) = (rows[start + at], rows[start + at]);
                 (lefts, rights) = (lefts + 1 - sides[at] as usize, rights + sides[at] as usize);
             }

@@ -170,11 +170,13 @@ impl Index {
             Structure::Tree(tree) => {
                 let (queries, scale) = (dense(), self.scale);
                 if R::IS_SYMMETRIC {
+                    // punchcut: allow(bounds-check) once a node, a leaf or a point within bound
                     dispatch!(simd => tree.search_earlier::<_, M>(simd, first / BLOCK, &queries, scale, reductions));
                 } else {
                     let mut stack = Vec::with_capacity(32);
                     dispatch!(simd => {
                         for (query, reduction) in queries.iter().zip(reductions) {
+                            // punchcut: allow(bounds-check) once a node, a leaf or a candidate
                             tree.search::<_, M>(simd, query, scale, reduction, &mut stack);
                             // Only a query that keeps many points takes long.
                             if reduction.bytes() > 1 << 16 {

@@ -108,6 +108,7 @@ pub(super) fn differences<'a>(mut a: &'a [Entry], mut b: &'a [Entry]) -> impl It
         a.first().or(b.first())?;
         let (left, right) = (a.first().unwrap_or(&END), b.first().unwrap_or(&END));
         let (takes_left, takes_right) = (left.0 <= right.0, right.0 <= left.0);
+        // punchcut: allow(bounds-check) a merge's cursors, which the columns advance
         (a, b) = (&a[takes_left.into()..], &b[takes_right.into()..]);
         Some(if takes_left { left.1 } else { 0.0 } - if takes_right { right.1 } else { 0.0 })
     })

@@ -126,7 +126,9 @@ impl Clusters for Centroids {
         dispatch!(simd => for block in cluster / BLOCK..self.alive.len() {
             let wanted = u64::from(self.alive[block] & std::mem::replace(&mut later, u32::MAX));
             if wanted != 0 {
+                // punchcut: allow(bounds-check) once a block
                 let mut gaps = self.blocks.keys::<_, Euclidean>(simd, block, &query, 1.0);
+                // punchcut: allow(bounds-check) once a block
                 for (gap, &other) in gaps.iter_mut().zip(&self.sizes[block]) {
                     *gap = ward_gap(*gap, size, other);
                 }

@@ -56,6 +56,7 @@ impl Pairs {
                             *key = M::distance_of(*key, 1.0);
                         }
                     }
+                    // punchcut: allow(bounds-check) once a block
                     let keys = &keys[std::mem::take(&mut skipped)..];
                     let part = span.split_off_mut(..keys.len().min(span.len())).unwrap_or_default();
                     part.copy_from_slice(&keys[..part.len()]);

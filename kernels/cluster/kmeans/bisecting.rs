@@ -247,6 +247,7 @@ impl BisectingKMeans {
         let mut leaves = vec![0; points.len()];
         prange(leaves.par_chunks_mut(ROWS)).enumerate().cost(nanos).try_for_each(|(part, leaves)| {
             dispatch!(simd => for (row, leaf) in (part * ROWS..).zip(leaves) {
+                // punchcut: allow(bounds-check) once a node, whose index comes from the tree
                 while let first @ 1.. = self.children[*leaf as usize] {
                     let mut keys = [nodes.key(simd, row, first), nodes.key(simd, row, first + 1)];
                     if keys == [f64::INFINITY; 2] {

@@ -49,9 +49,11 @@ impl<'a> Centers<'a> {
             Points::F32(rows) => Euclidean::key_on(simd, rows.row(row), center, scale),
             Points::F64(rows) => Euclidean::key_on(simd, rows.row(row), center, scale),
             Points::Sparse(rows) => {
+                // punchcut: allow(bounds-check) once a row and centre
                 let (mut sum, mut product) = (self.own_terms[cluster], 0.0);
                 for &(at, value) in rows.row(row) {
                     sum += Euclidean::term(value * scale);
+                    // punchcut: allow(bounds-check) a gather, from the row's columns
                     product += value * scale * (center[at as usize] * scale);
                 }
                 let key = sum - 2.0 * product;
@@ -217,6 +219,7 @@ impl<'a> Table<'a> {
         let (centers, scale) = (self.centers, self.centers.frame.scale);
         let (width, count) = (centers.rows.width, self.count);
         for (index, keys) in keys.iter_mut().enumerate() {
+            // punchcut: allow(bounds-check) once a group of centres
             let group = &self.values[index * width..][..width];
             match centers.points {
                 Points::F32(rows) => {
@@ -226,11 +229,13 @@ impl<'a> Table<'a> {
                     group_keys(simd, rows.row(row), group, scale).store_slice(keys)
                 }
                 Points::Sparse(rows) => {
+                    // punchcut: allow(bounds-check) once a group of centres
                     let mut sums =
                         f64x8::from_slice(simd, &centers.own_terms[index * GROUP..][..GROUP]);
                     let mut products = f64x8::splat(simd, 0.0);
                     for &(at, value) in rows.row(row) {
                         sums += Euclidean::term(value * scale);
+                        // punchcut: allow(bounds-check) a gather, from the row's columns
                         products +=
                             f64x8::load_array(simd, group[at as usize]) * scale * (value * scale);
                     }
@@ -245,6 +250,7 @@ impl<'a> Table<'a> {
                 }
             }
         }
+        // punchcut: allow(bounds-check) once a row
         &keys.as_flattened()[..count]
     }
 

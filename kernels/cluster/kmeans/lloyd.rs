@@ -59,6 +59,7 @@ impl<'a> Samples<'a> {
 
     #[inline(always)]
     pub(super) fn weight(&self, row: usize) -> f64 {
+        // punchcut: allow(bounds-check) once a row
         self.weights.map_or(1.0, |weights| weights[row])
     }
 

@@ -129,6 +129,7 @@ fn try_out(
     runs.cost(nanos).map(|(run, (keys, weights))| {
         let (mut sums, mut scratch) = (vec![[0.0; WIDTH]; drawn.len()], table.as_ref().map_or_else(Vec::new, Table::scratch));
         dispatch!(simd => for (index, (keys, weights)) in (run * RUN..).zip(keys.chunks_exact_mut(trials).zip(weights)) {
+            // punchcut: allow(bounds-check) once a panel
             let before = kept.map_or([f32::MAX; WIDTH], |kept| keys[kept]);
             if let Some(table) = &table {
                 for (lane, row) in (0..WIDTH).zip(index * WIDTH..samples.points.len()) {
@@ -136,6 +137,7 @@ fn try_out(
                 }
             }
             for (keys, point) in keys.iter_mut().zip(&placed) {
+                // punchcut: allow(bounds-check) once a panel and trial
                 *keys = rough_keys(simd, &samples.panels()[index * (point.len() + 1)..], point);
             }
             for (keys, sums) in keys.iter_mut().zip(&mut sums) {

@@ -92,10 +92,12 @@ impl Totals {
         let parts = prange(0..count.div_ceil(part)).cost(0.7 * (part * values) as f64).map(|index| {
             let mut totals = Self::zeros(centers.rows);
             dispatch!(simd => for at in index * part..count.min((index + 1) * part) {
+                // punchcut: allow(bounds-check) once a row
                 let (row, left) = moved.map_or((at, 0), |moved| (moved[at].0 as usize, moved[at].1));
                 if let Some(&(ahead, _)) = moved.and_then(|moved| moved.get(at + 8)) {
                     samples.points.prefetch(ahead as usize);
                 }
+                // punchcut: allow(bounds-check) once a row
                 let (mut cluster, mut weight) = (labels[row], samples.weight(row));
                 for _ in 0..usize::from(weight > 0.0) << u32::from(moved.is_some()) {
                     totals.add(simd, samples.points, centers, row, cluster as usize, weight);
@@ -135,10 +137,12 @@ impl Totals {
                 *offset += weight * (value.into() - center);
             }
         }
+        // punchcut: allow(bounds-check) once a row, by its label
         self.clusters[cluster].weight += weight;
         let key = centers.key(simd, row, cluster);
         self.clusters[cluster].cost += weight * key;
         let center = centers.rows.row(cluster);
+        // punchcut: allow(bounds-check) once a row, by its label
         let offsets = &mut self.offsets[cluster * center.len()..];
         match points {
             Points::F32(rows) => add_dense(offsets, rows.row(row), center, weight),
@@ -147,7 +151,9 @@ impl Totals {
                 add_dense(offsets, &points.dense(row), center, weight)
             }
             Points::Sparse(rows) => {
+                // punchcut: allow(bounds-check) once a row, by its label
                 self.unshifted[cluster] += weight;
+                // punchcut: allow(bounds-check) a scatter, to the row's columns
                 rows.row(row)
                     .iter()
                     .for_each(|&(at, value)| offsets[at as usize] += weight * value);

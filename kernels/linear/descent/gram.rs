@@ -46,6 +46,7 @@ fn add_by_columns<F: Float>(
             for ((to, value), weight) in weighted.iter_mut().zip(column).zip(weights) {
                 *to = weight * value;
             }
+            // punchcut: allow(bounds-check) once a pair of columns
             for (sum, other) in gram[high * side..].iter_mut().zip(&columns[..=high]) {
                 *sum += sum_pairs(simd, &weighted[..len], &other[..len], |a, b| a * b);
             }
@@ -74,6 +75,7 @@ impl Gram {
             let mut panel = Panel::default();
             for run in runs(piece, PANEL_ROWS) {
                 panel.fill(x.slice(s![run.clone(), ..]), Some(&shift), |row| {
+                    // punchcut: allow(bounds-check) once a row
                     [targets.y[run.start + row], 1.0]
                 });
                 panel.add_to(&targets.weights[run], gram);

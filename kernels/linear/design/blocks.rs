@@ -113,6 +113,7 @@ fn add_moments<F: Float>(
 ) {
     let (sums, squares) = sums.split_at_mut(sums.len() / 2);
     for (index, at) in range.enumerate() {
+        // punchcut: allow(bounds-check) once a line
         let weight = weights.map_or(1.0, |weights| weights[index]);
         let add = |sum: &mut f64, square: &mut f64, value: f64| {
             *sum += weight * value;
@@ -142,6 +143,7 @@ const RUN: usize = 32;
 
 #[inline(always)]
 fn widen<S: Simd, F: Float>(simd: S, values: &[F]) -> Vector<S, f64> {
+    // punchcut: allow(bounds-check) once a vector
     let values = &values[..Vector::<S, f64>::LEN];
     Vector::from_fn(
         simd,
@@ -198,17 +200,21 @@ impl<F: Float> Dense<'_, F> {
             // Lines read side by side hide from the hardware that memory is read in order.
             let ahead = group[0].as_ptr().wrapping_add((GROUP * len).max(4096 / size_of::<F>()));
             for which in 0..count {
+                // punchcut: allow(bounds-check) once a group of lines
                 let vector = &vectors[which * stride..][..len];
                 let mut sums = [Vector::<S, f64>::splat(simd, 0.0); GROUP];
                 for at in (0..whole).step_by(lanes) {
+                    // punchcut: allow(bounds-check) once a vector
                     let factor = Vector::load(simd, &vector[at..]);
                     for line in 0..GROUP {
                         prefetch(ahead.wrapping_add(GROUP * at + line * lanes));
+                        // punchcut: allow(bounds-check) once a vector
                         sums[line] = widen(simd, &group[line][at..]).mul_add(factor, sums[line]);
                     }
                 }
                 let factor = Vector::load_partial(simd, &vector[whole..], 0.0);
                 for line in 0..GROUP {
+                    // punchcut: allow(bounds-check) once a line, for its tail
                     let sum =
                         widen_partial(simd, &group[line][whole..]).mul_add(factor, sums[line]);
                     if let Some(product) = products.get_mut(line * count + which) {
@@ -235,26 +241,32 @@ impl<F: Float> Dense<'_, F> {
         for (run, factors) in runs(range, RUN).zip(factors.chunks(RUN * count)) {
             // The last line, times 0, fills up the last group.
             let filled = run.len().next_multiple_of(GROUP);
+            // punchcut: allow(bounds-check) once a run
             for (at, line) in lines[..filled].iter_mut().enumerate() {
                 *line = self.values((run.start + at).min(run.end - 1));
             }
             for which in 0..count {
                 if count == 1 {
+                    // punchcut: allow(bounds-check) once a run
                     times[..factors.len()].copy_from_slice(factors);
                 } else {
+                    // punchcut: allow(bounds-check) once a line
                     times
                         .iter_mut()
                         .zip(factors.chunks(count))
                         .for_each(|(to, from)| *to = from[which]);
                 }
                 times[run.len()..filled].fill(0.0);
+                // punchcut: allow(bounds-check) once a run
                 let vector = &mut vectors[which * stride..][..len];
                 let groups =
                     lines[..filled].as_chunks::<GROUP>().0.iter().zip(times.as_chunks::<GROUP>().0);
                 for at in (0..whole).step_by(lanes) {
+                    // punchcut: allow(bounds-check) once a vector
                     let mut sums = [Vector::load(simd, &vector[at..]), zero, zero, zero];
                     for (lines, times) in groups.clone() {
                         for line in 0..GROUP {
+                            // punchcut: allow(bounds-check) once a vector
                             sums[line] = widen(simd, &lines[line][at..at + lanes])
                                 .mul_add(zero.constant(times[line]), sums[line]);
                         }
@@ -264,6 +276,7 @@ impl<F: Float> Dense<'_, F> {
                 let mut sums = [zero; GROUP];
                 for (lines, times) in groups.filter(|_| whole < len) {
                     for line in 0..GROUP {
+                        // punchcut: allow(bounds-check) once a line, for its tail
                         sums[line] = widen_partial(simd, &lines[line][whole..len])
                             .mul_add(zero.constant(times[line]), sums[line]);
                     }

@@ -42,13 +42,16 @@ impl Panel {
         dispatch!(_simd => for (at, row) in x.rows().into_iter().enumerate() {
             match row.to_slice() {
                 Some(row) => self.row.iter_mut().zip(row).for_each(|(to, &from)| *to = from.into()),
+                // punchcut: allow(bounds-check) once an element, but only in a strided row
                 None => (0..features).for_each(|column| self.row[column] = row[column].into()),
             }
             for (value, shift) in self.row.iter_mut().zip(shift.unwrap_or_default()) {
                 *value -= shift;
             }
+            // punchcut: allow(bounds-check) once a row
             self.row[features..][..N].copy_from_slice(&extra(at));
             for (strip, cells) in self.row.as_chunks().0.iter().enumerate() {
+                // punchcut: allow(bounds-check) once a strip of a row
                 self.strips[strip * rows + at] = Cells(*cells);
             }
         });
@@ -75,6 +78,7 @@ impl Panel {
                 for group in 0..groups {
                     for part in 0..WIDTH / span {
                         let (row, column) = (group * TILE_ROWS, part * span);
+                        // punchcut: allow(bounds-check) once a tile
                         let tile = &mut gram[(high * WIDTH + row) * side + low * WIDTH + column..];
                         add_tile(simd, (&self.weighted, row), (strip, column), tile, side);
                     }
@@ -105,7 +109,9 @@ fn add_tile<S: Simd>(
     }
     for (at, sums) in sums.into_iter().enumerate() {
         for (half, sum) in sums.into_iter().enumerate() {
+            // punchcut: allow(bounds-check) once a vector, after the tile's loop over rows
             let cells = &mut tile[at * side + half * lanes..];
+            // punchcut: allow(bounds-check) the same vector
             (Vector::load(simd, cells) + sum).store(cells);
         }
     }

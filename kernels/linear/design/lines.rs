@@ -118,7 +118,9 @@ impl<'a, F: Float, I: SparseIndex> Sparse<'a, F, I> {
     pub(super) fn entries(&self, at: usize) -> (&[I], &[F]) {
         // The starts of a slice of a larger matrix do not begin at 0.
         let first = self.starts[0].column();
+        // punchcut: allow(bounds-check) once a line
         let range = self.starts[at].column() - first..self.starts[at + 1].column() - first;
+        // punchcut: allow(bounds-check) once a line
         (&self.indices[range.clone()], &self.values[range])
     }
 

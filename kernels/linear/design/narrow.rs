@@ -19,6 +19,7 @@ pub(super) struct Narrow<'a, F>(pub(super) Dense<'a, F>);
 impl<F: Float> Narrow<'_, F> {
     #[inline(always)]
     fn column(&self, feature: usize, rows: &Range<usize>) -> &[F] {
+        // punchcut: allow(bounds-check) once a column of a run of rows
         &self.0.values(feature)[rows.clone()]
     }
 }

@@ -191,13 +191,17 @@ impl Travellers {
     fn dismiss_on<S: Simd>(&mut self, simd: S, arrived: &mut Self) {
         let (lanes, len) = (S::u32s::LEN, std::mem::take(&mut self.len));
         for start in (0..len).step_by(lanes) {
+            // punchcut: allow(bounds-check) once a vector
             let rows = S::u32s::from_slice(simd, &self.rows[start..start + lanes]);
+            // punchcut: allow(bounds-check) once a vector
             let targets = S::u32s::from_slice(simd, &self.targets[start..start + lanes]);
             let (all, at_leaf) =
                 ((1 << lanes.min(len - start)) - 1, targets.simd_ge(LEAF).to_bitmask());
             for (list, chosen) in [(&mut *self, all & !at_leaf), (&mut *arrived, all & at_leaf)] {
                 let (mask, end) = (S::mask32s::from_bitmask(simd, chosen), list.len);
+                // punchcut: allow(bounds-check) a compress cursor
                 rows.compress(mask).store_slice(&mut list.rows[end..end + lanes]);
+                // punchcut: allow(bounds-check) a compress cursor
                 targets.compress(mask).store_slice(&mut list.targets[end..end + lanes]);
                 list.len += chosen.count_ones() as usize;
             }

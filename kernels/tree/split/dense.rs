@@ -130,6 +130,7 @@ fn select_up_to<S: Simd>(
         }
         is_kept &= (1 << chunk.len()) - 1;
         let selected = positions.compress(S::mask32s::from_bitmask(simd, is_kept));
+        // punchcut: allow(bounds-check) a compress cursor
         selected.store_slice(&mut entries[kept..kept + lanes]);
         (kept, positions) = (kept + is_kept.count_ones() as usize, positions + lanes as u32);
     }

@@ -96,6 +96,7 @@ unsafe fn separate<S: Simd>(
     let (mut lefts, mut rights, mut left_carry, mut right_carry) = (0, 0, 0, 0);
     let whole = entries.len() / lanes * lanes;
     for start in (0..whole).step_by(lanes) {
+        // punchcut: allow(bounds-check) once a vector
         let chunk = &entries[start..start + lanes];
         let old = S::u32s::from_slice(simd, chunk);
         let moved = S::u32s::from_fn(
@@ -113,7 +114,9 @@ unsafe fn separate<S: Simd>(
         let new = moved & POSITION
             | old & MISSING
             | S::mask32s::from_bitmask(simd, flags).select(top, zero);
+        // punchcut: allow(bounds-check) a compress cursor
         new.compress(!goes_right).store_slice(&mut entries[lefts..lefts + lanes]);
+        // punchcut: allow(bounds-check) a compress cursor
         new.compress(goes_right).store_slice(&mut right[rights..rights + lanes]);
         rights += to_right.count_ones() as usize;
         lefts += to_left.count_ones() as usize;
@@ -121,8 +124,10 @@ unsafe fn separate<S: Simd>(
     let (mut left_flag, mut right_flag) = ((left_carry as u32) << 31, (right_carry as u32) << 31);
     for index in whole..entries.len() {
         let old = entries[index];
+        // punchcut: allow(bounds-check) a gather, after the last whole vector
         let moved = moves[position(old)];
         let new = moved & POSITION | old & !POSITION;
+        // punchcut: allow(bounds-check) the cursors, after the last whole vector
         (entries[lefts], right[rights]) = (new | left_flag, new | right_flag);
         left_flag = (left_flag | old) & moved & NEW_VALUE;
         right_flag = (right_flag | old) & !moved & NEW_VALUE;

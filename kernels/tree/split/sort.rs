@@ -141,6 +141,7 @@ fn rank_few(items: &mut [u64]) {
             }
         }
         for (&rank, &key) in ranks.iter().zip(chunk).take(len - index * LANES) {
+            // punchcut: allow(bounds-check) a scatter, by rank
             items[rank as usize] = (key as u64 / FEW as u64) << 32 | (key as u64 % FEW as u64);
         }
     }

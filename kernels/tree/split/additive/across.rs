@@ -62,6 +62,7 @@ impl AcrossBuffers {
                 for (row, amounts) in cuts.values.iter().zip(cells.amounts.chunks(cells.outputs)) {
                     let is_left = Vector::load(simd, &row.0[at..]).less_equal(limit);
                     for &(column, amount) in amounts {
+                        // punchcut: allow(bounds-check) a scatter, to the row's columns
                         let sum = &mut columns[column as usize].0[at..];
                         let term = Vector::select(is_left, zero.constant(amount), zero);
                         (Vector::load(simd, sum) + term).store(sum);

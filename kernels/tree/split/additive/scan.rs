@@ -75,6 +75,7 @@ fn scan<S: Simd, C: Criterion, const IS_WIDE: bool>(
     let end = cuts.entries.len().min(cuts.last + 1);
     loop {
         let stop = end.min(start + BATCH);
+        // punchcut: allow(bounds-check) once a batch, and the gathers of `add`
         for (len, &entry) in (start..).zip(&cuts.entries[start..stop]) {
             running.note(len, buffers);
             running.slot += (entry >> 31) as usize;
@@ -87,15 +88,18 @@ fn scan<S: Simd, C: Criterion, const IS_WIDE: bool>(
         }
         if pairs.len() > CACHED_ROWS {
             // The next batch's rows arrive while this one is scored.
+            // punchcut: allow(bounds-check) once a batch
             for &entry in &cuts.entries[start..end.min(start + BATCH)] {
                 prefetch(pairs.as_ptr().wrapping_add(position(entry)));
             }
         }
         if start == end || running.slot >= BATCH {
             let count = std::mem::take(&mut running.slot);
+            // punchcut: allow(bounds-check) once a vector of cuts and column
             let top =
                 score::<S, C, IS_WIDE>(simd, criterion, cells, cuts.direction, count, buffers);
             if cuts.improves(top, best) {
+                // punchcut: allow(bounds-check) once a batch
                 let mut scores = buffers.scores.0[..count].iter();
                 let is_top = |&score: &f64| score == top;
                 let slot = if cuts.prefers_last {
@@ -103,6 +107,7 @@ fn scan<S: Simd, C: Criterion, const IS_WIDE: bool>(
                 } else {
                     scores.position(is_top)
                 };
+                // punchcut: allow(bounds-check) once a batch
                 best = slot.map(|slot| Cut { len: buffers.lens[slot] as usize, score: top });
             }
         }
@@ -122,10 +127,12 @@ struct Running<const IS_WIDE: bool> {
 impl<const IS_WIDE: bool> Running<IS_WIDE> {
     #[inline(always)]
     fn add(&mut self, entry: u32, pairs: &[[u64; 2]], cells: &Cells, buffers: &mut ScanBuffers) {
+        // punchcut: allow(bounds-check) a gather, from the entry's position
         let [weight, amount] = pairs[position(entry)];
         self.weight += weight;
         self.sum += amount;
         if IS_WIDE {
+            // punchcut: allow(bounds-check) a gather of the row, and a scatter to its columns
             for &(column, amount) in
                 &cells.amounts[position(entry) * cells.outputs..][..cells.outputs]
             {
@@ -170,6 +177,7 @@ fn score<S: Simd, C: Criterion, const IS_WIDE: bool>(
         let is_cut = zero.less(unscored);
         // Stale lanes get harmless totals, which keep a logarithm on its fast path.
         let total = zero.constant(cells.total_weight);
+        // punchcut: allow(bounds-check) once a vector of cuts
         let weight = Vector::load(simd, &buffers.weights.0[at..]) - bias;
         let weight = Vector::select(is_cut, weight, total * zero.constant(0.5));
         let is_heavy = zero.constant(cells.min_leaf).less_equal(weight.min(total - weight));
@@ -177,6 +185,7 @@ fn score<S: Simd, C: Criterion, const IS_WIDE: bool>(
         let mut right = Side { sum: zero, weight: (total - weight) * unit };
         let mut gain = zero;
         for column in 0..if IS_WIDE { cells.totals.len() } else { 1 } {
+            // punchcut: allow(bounds-check) once a vector of cuts and column
             let sum = if IS_WIDE {
                 let increments = &mut buffers.increments[column].0[at..];
                 let sum = Vector::<S, f64>(prefix_sums(
