@@ -27,7 +27,6 @@ pub fn student_t(y: f64, raw: f64, degrees: f64, scale: f64) -> f64 {
 }
 
 /// For normal targets. `raw` has two columns: the mean, and the logarithm of the standard deviation.
-// punchcut: allow(bounds-check) once a block of rows
 #[loss(link = (Identity, Log))]
 pub fn gaussian(y: f64, [mean, log_scale]: [f64; 2]) -> f64 {
     let z = (y - mean) * (-log_scale).exp();
@@ -36,7 +35,6 @@ pub fn gaussian(y: f64, [mean, log_scale]: [f64; 2]) -> f64 {
 
 /// For Weibull survival times of scale `exp(raw)`. `y` has two columns: the time, and 1 if the
 /// event happened then or 0 if it had not happened yet.
-// punchcut: allow(bounds-check) once a block of rows
 #[loss(link = Log, requires(time > 0.0, event == 0.0 || event == 1.0, shape > 0.0))]
 pub fn censored_weibull([time, event]: [f64; 2], raw: f64, shape: f64) -> f64 {
     let log_hazard = shape * (time.ln() - raw);

@@ -79,32 +79,33 @@ impl<T: Float, const Y: usize, const R: usize> Rows<'_, T, Y, R> {
             "{LENGTHS}"
         );
         let (mut inputs, mut outputs) = ([[T::default(); ROWS]; I], [[T::default(); ROWS]; O]);
+        let mut weights = self.weights.unwrap_or_default().chunks(ROWS);
         for start in (0..len).step_by(ROWS) {
-            let (rows, count) = (start..len.min(start + ROWS), ROWS.min(len - start));
+            let count = ROWS.min(len - start);
             let (targets, predictions) = inputs.split_at_mut(Y);
-            to_columns(&self.y[rows.clone()], targets);
-            to_columns(&self.raw[rows.clone()], predictions);
-            let weights = self.weights.map(|weights| &weights[rows.clone()]);
+            to_columns(self.y, start, targets);
+            to_columns(self.raw, start, predictions);
             run_vectorized(
                 formula,
                 inputs.each_ref().map(|column| &column[..count]),
-                weights,
+                weights.next(),
                 outputs.each_mut().map(|column| &mut column[..count]),
             );
             if has_value == 1 {
-                value[rows.clone()].copy_from_slice(&outputs[0][..count]);
+                to_rows(&outputs, value.as_chunks_mut::<1>().0, start);
             }
             for (set, columns) in derivatives.iter_mut().zip(outputs[has_value..].chunks_exact(R)) {
-                to_rows(columns, &mut set.as_chunks_mut::<R>().0[rows.clone()]);
+                to_rows(columns, set.as_chunks_mut::<R>().0, start);
             }
         }
     }
 }
 
-// With `N` known, LLVM turns these two into shuffles.
+// These two move the block of rows at `start`. With `N` known, LLVM turns them into shuffles.
 
 #[inline(never)]
-fn to_columns<T: Float, const N: usize>(rows: &[[T; N]], columns: &mut [[T; ROWS]]) {
+fn to_columns<T: Float, const N: usize>(rows: &[[T; N]], start: usize, columns: &mut [[T; ROWS]]) {
+    let rows = &rows[start..];
     dispatch!(_simd => {
         let (rows, columns) = (&rows[..rows.len().min(ROWS)], &mut columns[..N]);
         for (at, row) in rows.iter().enumerate() {
@@ -116,7 +117,8 @@ fn to_columns<T: Float, const N: usize>(rows: &[[T; N]], columns: &mut [[T; ROWS
 }
 
 #[inline(never)]
-fn to_rows<T: Float, const N: usize>(columns: &[[T; ROWS]], rows: &mut [[T; N]]) {
+fn to_rows<T: Float, const N: usize>(columns: &[[T; ROWS]], rows: &mut [[T; N]], start: usize) {
+    let rows = &mut rows[start..];
     dispatch!(_simd => {
         let (len, columns) = (rows.len().min(ROWS), &columns[..N]);
         for (at, row) in rows[..len].iter_mut().enumerate() {
