@@ -154,7 +154,7 @@ pub(in crate::simd) fn polygamma<V: Registers, const ORDER: u32>(x: V) -> V {
     }
     // ψ(x) = ψ(1 - x) - π cot πx, differentiated.
     let (t, cot) = (offset(x), cotangent(x));
-    let csc_squared = one / (t * t) + CSC_PI_SQUARED.at(t * t);
+    let csc_squared = one / t / t + CSC_PI_SQUARED.at(t * t);
     let reflected = match ORDER {
         1 => csc_squared - result,
         2 => (csc_squared * cot).mul_add(x.constant(-2.0), result),

@@ -4,7 +4,7 @@ use std::f64::consts::{LOG2_E, LOG10_E};
 
 use super::Registers;
 use super::arithmetic::{
-    carefully, pick, power_of_two, shifter, split_constant, times_power_of_two,
+    carefully, exact_product, pick, power_of_two, shifter, split_constant, times_power_of_two,
 };
 use super::coefficients::LOG;
 use super::exp::ln_2;
@@ -107,17 +107,24 @@ pub(in crate::simd) fn ln<V: Registers>(x: V) -> V {
     combine(k, f)
 }
 
-/// `factor · ln(1 + f)`, for a factor in two parts.
+/// `(high + low) · ln(1 + f) - high · f`
 #[inline(always)]
-fn rescaled<V: Registers>(f: V, (high, low): (V, V)) -> V {
+fn rescaled_rest<V: Registers>(f: V, (high, low): (V, V)) -> V {
     let (s, t) = correction(f);
-    f.mul_add(high, (s * t).mul_add(high, f * low))
+    (s * t).mul_add(high, f * low)
 }
 
 #[inline(always)]
 pub(in crate::simd) fn log2<V: Registers>(x: V) -> V {
     let (k, f) = reduce(x);
-    k + rescaled(f, split_constant(x, LOG2_E, 2.0355273740931033e-17))
+    let (high, low) = split_constant(x, LOG2_E, 2.0355273740931033e-17);
+    let rest = rescaled_rest(f, (high, low));
+    if V::has_fma() {
+        return k + f.mul_add(high, rest);
+    }
+    // Just below ¾ the sum cancels, which would magnify the rounding of the product.
+    let (product, error) = exact_product(f, high);
+    (k + product) + (error + rest)
 }
 
 #[inline(always)]
@@ -128,7 +135,8 @@ pub(in crate::simd) fn log10<V: Registers>(x: V) -> V {
         (0.301025390625, 4.605038981195214e-6),
         (0.30102999566361177, 3.694239077158931e-13),
     );
-    let rest = rescaled(f, split_constant(x, LOG10_E, 1.098319650216765e-17));
+    let factor = split_constant(x, LOG10_E, 1.098319650216765e-17);
+    let rest = f.mul_add(factor.0, rescaled_rest(f, factor));
     k.mul_add(x.constant(high), k.mul_add(x.constant(low), rest))
 }
 
