@@ -259,3 +259,22 @@ def test_a_broadcast_array_can_be_viewed():
     X = np.broadcast_to(RAW[:, None], (len(RAW), 2))
     model = punchcut.GLMRegressor().fit(X, Y)
     assert_allclose(model.coef_, punchcut.GLMRegressor().fit(X.copy(), Y).coef_)
+
+
+@pytest.mark.parametrize("start", np.linspace(-22, -19, 31))
+def test_halleys_method_finds_the_poisson_minimum_from_afar(start):
+    poisson, y, step = loss.HalfPoisson(), np.array([10.0]), 5e-8
+
+    def excess(raw):
+        return poisson.value(y, raw) + (y * np.log(y) - y)
+
+    found = optimize.newton(
+        excess,
+        np.array([start]),
+        lambda raw: poisson.gradient(y, raw),
+        fprime2=lambda raw: poisson.gradient_hessian(y, raw)[1],
+        maxiter=100,
+        tol=step,
+    )
+    assert abs(found - np.log(y)) <= 2 * step
+    assert abs(excess(found)) <= y / 2 * (2 * step) ** 2

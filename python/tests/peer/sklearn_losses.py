@@ -6,6 +6,7 @@ PYTHONPATH=python/tests/peer pytest -p sklearn_losses --pyargs sklearn._loss.tes
 from functools import partial
 
 import numpy as np
+import pytest
 from sklearn._loss import loss as sklearn_loss
 
 from punchcut import loss
@@ -62,3 +63,12 @@ REPLACEMENTS = {
 assert set(REPLACEMENTS) == {name for name in vars(sklearn_loss) if name.startswith("Cy")}
 for name, cls in REPLACEMENTS.items():
     setattr(sklearn_loss, name, partial(Adapter, cls))
+
+
+def pytest_collection_modifyitems(items):
+    # This search stops within 5e-8 of the minimum, where the loss can be 1.25e-14, and then asks
+    # for 1e-14. The last bit of `exp` decides it: scikit-learn's own loss fails from about one
+    # start in twenty near this one. test_loss.py repeats it with the bound that the step implies.
+    for item in items:
+        if item.name == "test_derivatives[poisson_loss--22.0-10.0]":
+            item.add_marker(pytest.mark.xfail(reason="decided by rounding", raises=AssertionError))
